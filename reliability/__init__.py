@@ -1,0 +1,1 @@
+"""HedgeDx's headless library: a diagnosis, and how far to trust it."""

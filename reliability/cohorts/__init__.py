@@ -1,0 +1,1 @@
+"""Cohort definitions, and the reading and encoding of tables."""

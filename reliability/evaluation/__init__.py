@@ -1,0 +1,1 @@
+"""One cohort in, one evaluation or study out."""

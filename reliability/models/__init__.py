@@ -1,0 +1,1 @@
+"""Immutable fitted models that can be tried with one more patient."""

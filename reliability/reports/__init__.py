@@ -1,0 +1,1 @@
+"""Results as words, figures and files. Builds, never draws."""
