@@ -1,0 +1,101 @@
+"""Any number of labels from two-sided machines: one machine for two labels, else one a label against the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from reliability.arrays import Floats, Ints
+from reliability.models.protocol import Scores
+
+Batch = TypeVar("Batch")
+Batch_contra = TypeVar("Batch_contra", contravariant=True)
+
+
+class MachineTrial(Protocol):
+    """A `Trial` of one machine. Signs are +1 for the machine's own label and −1 for the rest."""
+
+    @property
+    def outputs(self) -> Floats:
+        """(m,)"""
+
+    def outputs_with(self, signs: Floats) -> Floats:
+        """(m,)"""
+
+    def scores_with(self, sign: float) -> Scores: ...
+
+
+class Machine(Protocol[Batch_contra]):
+    def outputs(self, batch: Batch_contra) -> Floats: ...
+
+    def try_patients(self, batch: Batch_contra) -> MachineTrial: ...
+
+    def try_left_out(self, rows: Ints) -> MachineTrial: ...
+
+
+def machine_signs(y: Ints, n_labels: int) -> Floats:
+    """(machines, len(y)): the side of each machine that each label is on."""
+    own_labels = np.arange(n_labels) if n_labels > 2 else np.array([1])
+    return np.where(own_labels[:, None] == y, 1.0, -1.0)
+
+
+def _by_label(machine_outputs: Sequence[Floats]) -> Floats:
+    if len(machine_outputs) == 1:
+        machine_outputs = [-machine_outputs[0], machine_outputs[0]]
+    return np.column_stack(machine_outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class OneAgainstRest(Generic[Batch]):
+    """The part of a `Fit` that the SVM and the RVM share. Subclasses add `batch` and `with_example`."""
+
+    X: Floats
+    y: Ints
+    n_labels: int
+    machines: tuple[Machine[Batch], ...]
+
+    def batch(self, X: Floats) -> Batch:
+        """What every machine needs to know of new patients (their kernel rows), computed once for all."""
+        raise NotImplementedError
+
+    def outputs(self, X: Floats) -> Floats:
+        batch = self.batch(X)
+        return _by_label([machine.outputs(batch) for machine in self.machines])
+
+    def try_patients(self, X: Floats) -> "_Trial":
+        batch = self.batch(X)
+        return _Trial(self.y, self.n_labels, [machine.try_patients(batch) for machine in self.machines])
+
+    def try_left_out(self, rows: Ints) -> "_Trial":
+        return _Trial(self.y, self.n_labels, [machine.try_left_out(rows) for machine in self.machines])
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    y: Ints
+    n_labels: int
+    trials: Sequence[MachineTrial]
+
+    @cached_property
+    def outputs(self) -> Floats:
+        return _by_label([trial.outputs for trial in self.trials])
+
+    def outputs_with(self, labels: Ints) -> Floats:
+        signs = machine_signs(labels, self.n_labels)
+        return _by_label([trial.outputs_with(sign) for trial, sign in zip(self.trials, signs, strict=True)])
+
+    def scores_with(self, label: int, pooled: bool) -> Scores:
+        if self.n_labels == 2:
+            return self.trials[0].scores_with(1.0 if label == 1 else -1.0)
+        scores = self.trials[label].scores_with(1.0)
+        if not pooled:
+            return scores
+        # Each row is scored by the machine of its own label, for which the patient is one of the rest.
+        cohort = scores.cohort.copy()
+        for other, trial in enumerate(self.trials):
+            if other != label:
+                rows = self.y == other
+                cohort[:, rows] = trial.scores_with(-1.0).cohort[:, rows]
+        return Scores(cohort, scores.own)
