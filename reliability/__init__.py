@@ -1,1 +1,37 @@
 """HedgeDx's headless library: a diagnosis, and how far to trust it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reliability.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from reliability.clinical.assessment import assess as assess
+    from reliability.clinical.method import Method as Method
+    from reliability.cohorts.catalog import load_cohort as load_cohort
+    from reliability.errors import InputError as InputError
+    from reliability.evaluation.cohort import evaluate as evaluate
+    from reliability.hedging.estimators import RVM as RVM
+    from reliability.hedging.estimators import SVM as SVM
+    from reliability.hedging.estimators import HedgedClassifier as HedgedClassifier
+    from reliability.hedging.ridge import RidgeConfidenceMachine as RidgeConfidenceMachine
+
+# Imported on first use: Numba and scikit-learn take a second, which `hedgedx --help` should not wait for.
+_HOMES = {
+    "SVM": "hedging.estimators",
+    "RVM": "hedging.estimators",
+    "HedgedClassifier": "hedging.estimators",
+    "RidgeConfidenceMachine": "hedging.ridge",
+    "load_cohort": "cohorts.catalog",
+    "assess": "clinical.assessment",
+    "Method": "clinical.method",
+    "evaluate": "evaluation.cohort",
+    "InputError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

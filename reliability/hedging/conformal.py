@@ -1,0 +1,88 @@
+"""Conformal p-values from strangeness scores, and the sets and summaries made from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.arrays import Bools, Floats, Ints
+from reliability.errors import InputError
+from reliability.models.protocol import Scores, Trial
+
+SCORE_TOLERANCE = 1e-6
+"""Scores this close to the patient's count as equally strange, so that solver noise decides nothing."""
+
+NO_STRATUM = -1
+
+
+def p_value(scores: Scores, peers: Bools, tie_share: Floats | None = None) -> Floats:
+    """The share of each patient's `peers`, shape (m, n) or (n,), that is at least as strange, itself included.
+
+    A uniform random `tie_share`, one a patient, gives smoothed p-values.
+    """
+    own = scores.own[:, None]
+    at_least = np.count_nonzero((scores.cohort >= own - SCORE_TOLERANCE) & peers, axis=1) + 1
+    size = np.count_nonzero(peers, axis=-1) + 1
+    if tie_share is None:
+        return at_least / size
+    above = np.count_nonzero((scores.cohort > own + SCORE_TOLERANCE) & peers, axis=1)
+    return (above + tie_share * (at_least - above)) / size
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The rows that a patient is ranked among: those with the trial label, in the patient's stratum."""
+
+    y: Ints
+    n_labels: int
+    label_conditional: bool = True
+    strata: Ints | None = None
+
+    def peers(self, label: int, strata: Ints | None = None, left_out: Ints | None = None) -> Bools:
+        """(n,) or (m, n). `left_out` names each patient's own row, when the patients are the rows themselves."""
+        peers = self.y == label if self.label_conditional else np.ones(len(self.y), dtype=bool)
+        if strata is not None and self.strata is not None:
+            peers = peers & ((strata[:, None] == self.strata) | (strata[:, None] == NO_STRATUM))
+        if left_out is not None:
+            peers = peers & (left_out[:, None] != np.arange(len(self.y)))
+        return peers
+
+    def full_p_values(self, trial: Trial, strata: Ints | None = None, left_out: Ints | None = None) -> Floats:
+        """(m, K): the model learns each patient with each label in turn."""
+        return np.column_stack(
+            [
+                p_value(trial.scores_with(label, not self.label_conditional), self.peers(label, strata, left_out))
+                for label in range(self.n_labels)
+            ]
+        )
+
+    def split_p_values(
+        self, held_out: Floats, outputs: Floats, strata: Ints | None = None, left_out: Ints | None = None
+    ) -> Floats:
+        """(m, K): patients' `outputs` ranked among the outputs of rows that were `held_out` of training."""
+        cohort = -held_out[np.arange(len(self.y)), self.y][None, :]
+        return np.column_stack(
+            [
+                p_value(Scores(cohort, -outputs[:, label]), self.peers(label, strata, left_out))
+                for label in range(self.n_labels)
+            ]
+        )
+
+
+def checked_epsilon(epsilon: float) -> float:
+    if not 0 < epsilon < 1:
+        raise InputError(f"epsilon is {epsilon}; it must lie between 0 and 1, such as 0.05 for a 95% set.")
+    return float(epsilon)
+
+
+def prediction_sets(p_values: Floats, epsilon: float) -> Bools:
+    return p_values > checked_epsilon(epsilon)
+
+
+def confidence(p_values: Floats) -> Floats:
+    """One minus the second largest p-value: how firmly every label but the best-fitting one is excluded."""
+    return 1 - np.sort(p_values, axis=-1)[..., -2]
+
+
+def credibility(p_values: Floats) -> Floats:
+    """The largest p-value."""
+    return p_values.max(axis=-1)
