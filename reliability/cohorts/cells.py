@@ -1,0 +1,108 @@
+"""What one cell says: a number, a word, or nothing."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# A workbook's numbers stay floats, as no decimal mark is in doubt there.
+Cell = str | float
+
+DECIMAL_MARKS = {".": "A point: 1.234 is a little over one", ",": "A comma: 1,234 is a little over one"}
+
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?", re.ASCII
+    )
+    for mark, group in {".": ", '’", ",": ". '’"}.items()
+}
+_DIGITS_ONLY = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DASHES = str.maketrans("−–—‐‑", "-----", "\u200b\u200e\u200f\ufeff\u00ad")
+# A sign, or a mark between digits, carries meaning: -1, A-, 1-2.
+_JOINERS = re.compile(r"[\s_]+|(?<=[^\W\d])[-.](?=\w)|(?<=\w)[-.](?=[^\W\d])")
+
+
+def tidy(written: str) -> str:
+    """The text without outer spaces or invisible marks, and with plain spaces and hyphens."""
+    if written.isascii():
+        return written.strip()
+    return re.sub("[\u00a0\u202f\u2009]", " ", unicodedata.normalize("NFC", written).translate(_DASHES)).strip()
+
+
+def text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def number(cell: Cell, decimal: str = ".") -> float:
+    """The cell's number, or NaN. `decimal` settles only what could be read either way, such as 1,234."""
+    if not isinstance(cell, str):
+        return cell if math.isfinite(cell) else math.nan
+    for mark in ".," if decimal == "." else ",.":
+        if _NUMBER[mark].fullmatch(cell):
+            return number(float(cell.translate(_DIGITS_ONLY[mark])))
+    return math.nan
+
+
+def is_number(cell: Cell) -> bool:
+    return not math.isnan(number(cell))
+
+
+def reads_two_ways(cell: Cell) -> bool:
+    return isinstance(cell, str) and _EITHER_MARK.fullmatch(cell) is not None
+
+
+def decimal_marks(cells: Iterable[Cell]) -> set[str]:
+    """The decimal marks that these cells show beyond doubt."""
+    marks: set[str] = set()
+    for cell in cells:
+        if isinstance(cell, str):
+            for mark, other in (".,", ",."):
+                if mark not in marks and mark in cell and _NUMBER[mark].fullmatch(cell):
+                    marks |= set() if _NUMBER[other].fullmatch(cell) else {mark}
+    return marks
+
+
+def key(cell: Cell) -> str:
+    """What is compared when names or levels are matched: case, spaces, hyphens and underscores do not count."""
+    if is_number(cell):
+        return text(number(cell) + 0.0)
+    return _JOINERS.sub("", unicodedata.normalize("NFKC", tidy(text(cell))).casefold())
+
+
+def _keys(spellings: str) -> frozenset[str]:
+    return frozenset(map(key, spellings.split("|")))
+
+
+# "none" is absent on purpose: it is as often a finding as a gap.
+MISSING = _keys(
+    "|?|??|-|--|.|na|n/a|n.a.|#n/a|<na>|nan|null|\\n|nd|n.d.|n/d|k.a.|unk|unknown|not known|missing|not done"
+    "|not available|not recorded|not measured|not applicable|(blank)"
+)
+SPELLINGS = {
+    ("no", "yes"): (
+        _keys("no|n|0|false|f|negative|neg|absent|nein|non|falsch|faux|falso"),
+        _keys("yes|y|1|true|t|positive|pos|present|+|ja|j|oui|si|sí|wahr|vrai|verdadero"),
+    ),
+    ("female", "male"): (
+        _keys("female|f|w|woman|women|girl|weiblich|femme|♀"),
+        _keys("male|m|man|men|boy|männlich|homme|♂"),
+    ),
+}
+
+
+def is_missing(cell: Cell) -> bool:
+    return isinstance(cell, str) and key(cell) in MISSING
+
+
+def unit_key(unit: str) -> str:
+    """One spelling for ×10⁹/L, 10^9/l and x10*9/L, and for the usual names of years and of a rate."""
+    plain = re.sub(r"^[x×*]|[\^*]|(?<=10)e", "", key(unit)).replace("μ", "u").replace("º", "°").replace("°", "")
+    return _SAME_UNIT.get(plain, plain)
+
+
+_SAME_UNIT = {
+    **dict.fromkeys(["y", "yr", "yrs", "year"], "years"),
+    **dict.fromkeys(["bpm", "/min", "1/min", "beats/min", "beatsperminute"], "perminute"),
+    **dict.fromkeys(["percent", "pct"], "%"),
+}

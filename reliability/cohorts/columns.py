@@ -1,0 +1,195 @@
+"""A table's columns matched to a definition's fields, and read."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.cohorts.cells import Cell, is_missing, is_number, key, text
+from reliability.cohorts.definition import Coding, Definition, Field
+from reliability.cohorts.question import Question
+from reliability.cohorts.tables import Table
+from reliability.cohorts.values import Values, find_unit, level_keys, read_levels, read_numbers, unit_advice, units_of
+from reliability.errors import InputError, Problem
+
+_BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
+_REPEAT = re.compile(r" #\d+$")
+
+
+@dataclass(frozen=True)
+class Match:
+    position: int
+    field: Field
+    unit: str | None = None
+    needs_coding: bool = False
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`matches` and `read` are by field name; `others` are the positions of the columns that were not read."""
+
+    matches: Mapping[str, Match]
+    read: Mapping[str, Values]
+    others: tuple[int, ...]
+    notes: tuple[str, ...]
+
+
+def split_unit(header: str) -> tuple[str, str | None]:
+    """'Cholesterol (mmol/L)' as its name and its unit."""
+    parts = _BRACKETED.fullmatch(header)
+    return (parts[1], parts[2]) if parts else (header, None)
+
+
+def fields_by_key(fields: Sequence[Field]) -> dict[str, Field]:
+    """Names and aliases, and the labels that only one field has."""
+    labels = Counter(key(field.label) for field in fields)
+    by_label = {key(field.label): field for field in fields if labels[key(field.label)] == 1}
+    return by_label | {key(name): field for field in fields for name in (field.name, *field.aliases)}
+
+
+def column_names(definition: Definition) -> list[str]:
+    """The headers by which a sheet of this definition's patients is known."""
+    return [name for field in definition.fields for name in (field.name, field.label, *field.aliases)]
+
+
+def read_columns(table: Table, definition: Definition, coding: str | None, with_outcome: bool) -> Columns:
+    chosen = _find_coding(definition, coding)
+    outcome = definition.outcome.as_field()
+    header = _header(table, definition, chosen)
+    matches = _match(header, definition)
+    if not with_outcome:
+        matches.pop(outcome.name, None)
+    if not matches.keys() - {outcome.name}:
+        raise InputError(
+            f"No column was recognised. The file has {quote(table.header)}; "
+            f"it needs a header row with some of {quote([field.name for field in definition.fields], 40)}."
+        )
+    read = {name: _read(table, match, definition, chosen) for name, match in matches.items()}
+    used = {match.position for match in matches.values()}
+    others = tuple(position for position in range(len(header)) if position not in used)
+    expected = set(map(key, [*definition.left_out, outcome.name, *outcome.aliases]))
+    notes = [f"Read with the coding '{coding}': {chosen.description}"] if chosen else []
+    notes += [
+        f"Column '{header[match.position]}' was converted from {match.unit} to {match.field.unit}."
+        for match in matches.values()
+        if match.unit not in (None, match.field.unit)
+    ]
+    if unused := [header[position] for position in others if key(header[position]) in expected]:
+        notes.append(f"Not used as findings: {quote(unused, len(unused))}.")
+    return Columns(matches, read, tuple(p for p in others if key(header[p]) not in expected), tuple(notes))
+
+
+def unrecognised_note(names: Sequence[str]) -> list[str]:
+    return [f"Not recognised, so not used: {quote(names, len(names))}."] if names else []
+
+
+def quote(names: Sequence[str], most: int = 15) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f"'{name}'" for name in names[:most]) + more
+
+
+def _ask_coding(definition: Definition, problem: str | Problem) -> Question:
+    return Question(problem, "coding", {name: coding.description for name, coding in definition.codings.items()})
+
+
+def _find_coding(definition: Definition, coding: str | None) -> Coding | None:
+    if coding is None:
+        return None
+    if not definition.codings:
+        raise InputError(f"The cohort '{definition.name}' has no codings, so '{coding}' does not apply.")
+    if key(coding) not in (codings := {key(name): each for name, each in definition.codings.items()}):
+        raise _ask_coding(definition, f"There is no coding '{coding}'.")
+    return codings[key(coding)]
+
+
+def _header(table: Table, definition: Definition, coding: Coding | None) -> Sequence[str]:
+    if table.has_header or any(field.name in table.header for field in definition.fields):
+        return table.header
+    outcome = set(map(key, [definition.outcome.column, *definition.outcome.aliases]))
+    for each in [coding] if coding else definition.codings.values():
+        for order in (each.columns, [name for name in each.columns if key(name) not in outcome]):
+            if len(order) == len(table.header) and coding:
+                return order
+            if len(order) == len(table.header):
+                raise _ask_coding(definition, "The file has no header row. Which coding does it follow?")
+    raise InputError(
+        f"The file has no header row, and its {len(table.header)} columns are in no order known for this cohort. "
+        f"Add a first row with names from {quote([field.name for field in definition.fields], 40)}."
+    )
+
+
+def _match(header: Sequence[str], definition: Definition) -> dict[str, Match]:
+    fields = (*definition.fields, definition.outcome.as_field())
+    known = fields_by_key(fields)
+    by_name = {field.name: field for field in fields}
+    coded = {key(name): by_name[field] for each in definition.codings.values() for name, field in each.names.items()}
+    with_units = {
+        key(name + unit.replace("/", slash)): (field, unit)
+        for field in fields
+        for unit in units_of(field)
+        for name in (field.name, field.label, *field.aliases)
+        for slash in ("/", "")
+    }
+    left_out = set(map(key, definition.left_out)) - {key(name) for name in by_name}
+    known |= coded
+    matches: dict[str, Match] = {}
+    problems = []
+    for position, column in enumerate(header):
+        if key(column) in left_out:
+            continue
+        name = column if key(column) in known else _REPEAT.sub("", column).removeprefix("'")
+        name, written = (name, None) if key(name) in known else split_unit(name)
+        field, unit = (known[key(name)], None) if key(name) in known else with_units.get(key(name), (None, None))
+        if field is None:
+            continue
+        if written and field.unit and not (unit := find_unit(field, written)):
+            problems.append(Problem(unit_advice(field), column=column))
+        if field.name in matches:
+            first = header[matches[field.name].position]
+            problems.append(Problem(f"it gives the same finding as column '{first}'. Keep one.", column=column))
+        matches[field.name] = Match(position, field, unit, key(name) in coded)
+    if problems:
+        raise InputError(problems)
+    return matches
+
+
+def _read(table: Table, match: Match, definition: Definition, coding: Coding | None) -> Values:
+    field, cells, column = match.field, table.columns[match.position], table.header[match.position]
+    if coding and field.name in coding.missing:
+        field = field.model_copy(update={"missing": (*field.missing, *coding.missing[field.name])})
+    if coding is None and (match.needs_coding or _holds_codes(field, cells, definition)):
+        position = next((position for position, cell in enumerate(cells) if not is_missing(cell)), 0)
+        words = f", or write a column '{field.name}' in words: {', '.join(field.levels)}" if field.levels else ""
+        message = f"its meaning depends on the file's coding. State the coding{words}."
+        raise _ask_coding(definition, Problem(message, table.row_numbers[position], column, text(cells[position])))
+    if field.kind == "number":
+        numbers = table.numbers(match.position)
+        # A spreadsheet stores 75% as 0.75.
+        if (match.unit or field.unit) == "%" and field.limits and np.nansum(numbers) > 0 and np.nanmax(numbers) < 1:
+            message = "every value is below 1, as if stored as a fraction. Write 75% as the plain number 75."
+            raise InputError(Problem(message, column=column))
+        return read_numbers(field, cells, numbers, match.unit)
+    codes = coding.values.get(field.name) if coding else None
+    if codes is None or not (match.needs_coding or _holds_codes(field, cells, definition)):
+        return read_levels(field, cells)
+    read = read_levels(field, cells, codes)
+    # A file numbered another way, as from 0, would have its other rows misread.
+    strange = [position for position in read.refused if is_number(cells[position])]
+    if len(strange) > max(1, len(cells) // 10):
+        message = f"{len(strange)} rows have such codes, so the file does not follow this coding. Each "
+        row, value = table.row_numbers[strange[0]], text(cells[strange[0]])
+        raise InputError(Problem(message + read.refused[strange[0]], row, column, value))
+    return read
+
+
+def _holds_codes(field: Field, cells: Sequence[Cell], definition: Definition) -> bool:
+    """Whether much of the column is known only to a coding; an odd cell among words is just a bad cell."""
+    codes = {key(code) for coding in definition.codings.values() for code in coding.values.get(field.name, ())}
+    if not (codes := codes and codes - level_keys(field).keys()):
+        return False
+    counts = {cell: count for cell, count in Counter(cells).items() if not is_missing(cell)}
+    coded = sum(count for cell, count in counts.items() if key(cell) in codes)
+    words = sum(count for cell, count in counts.items() if key(cell) in level_keys(field))
+    return 2 * coded > words

@@ -1,0 +1,244 @@
+"""A cohort's definition: each field described once, and the TOML in which that is stored."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+import tomli_w
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from reliability.cohorts import limits
+from reliability.cohorts.baseline_tables import BaselineTables
+from reliability.cohorts.cells import key
+from reliability.errors import InputError, Problem
+from reliability.paths import DATA
+
+FORMAT = 1
+SHIPPED = DATA / "cohorts"
+YES_NO = ("no", "yes")
+
+Name = Annotated[str, pydantic.StringConstraints(min_length=1)]
+Kind = Literal["number", "category"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    def __hash__(self) -> int:
+        # Mappings cannot be hashed, and equal records have equal text.
+        return hash(tuple(value for _, value in self if isinstance(value, str)))
+
+
+def _check_distinct(what: str, names: Iterable[str]) -> None:
+    if repeated := [name for name, count in Counter(map(key, names)).items() if count > 1]:
+        raise ValueError(f"{what} must differ by more than case, spaces or hyphens; '{repeated[0]}' occurs twice")
+
+
+def _check_known(what: str, names: Iterable[str | None], known: Iterable[str]) -> None:
+    if unknown := set(names) - {None, *known}:
+        raise ValueError(f"{what} '{min(map(str, unknown))}' is not defined")
+
+
+class Field(_Record):
+    """One finding. A value shown in one of `other_units` is the stored value times that unit's factor."""
+
+    name: Name
+    label: Name
+    kind: Kind
+    aliases: tuple[str, ...] = ()
+    levels: tuple[Name, ...] = ()
+    level_aliases: Mapping[str, tuple[str, ...]] = {}
+    unit: str | None = None
+    other_units: Mapping[str, pydantic.PositiveFloat] = {}
+    limits: tuple[float, float] | None = None
+    integer: bool = False
+    missing: tuple[str, ...] = ()
+    step: str | None = None
+    help: str = ""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kind == "number" and self.levels:
+            raise ValueError("a number has no levels")
+        if self.kind == "category" and not 2 <= len(self.levels) <= limits.LEVELS:
+            raise ValueError(f"a category needs 2 to {limits.LEVELS} levels")
+        if self.kind == "category" and (self.unit or self.limits or self.integer):
+            raise ValueError("a category has no unit, limits or integer setting")
+        if self.other_units and not self.unit:
+            raise ValueError("other_units needs a unit")
+        if self.limits and self.limits[0] >= self.limits[1]:
+            raise ValueError("limits go from low to high")
+        _check_known("the level", self.level_aliases, self.levels)
+        _check_distinct("levels and their aliases", sum(self.level_aliases.values(), self.levels))
+        return self
+
+
+class Outcome(_Record):
+    """What is diagnosed. Of two labels the positive one is put last; patients with a `missing` code are left out."""
+
+    column: Name
+    kind: Kind = "category"
+    aliases: tuple[str, ...] = ()
+    labels: tuple[Name, ...] = ()
+    label_aliases: Mapping[str, tuple[str, ...]] = {}
+    positive: str | None = None
+    unit: str | None = None
+    missing: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kind == "number" and self.labels:
+            raise ValueError("a numeric outcome has no labels")
+        if self.kind == "category" and not 2 <= len(self.labels) <= limits.LABELS:
+            raise ValueError(f"an outcome needs 2 to {limits.LABELS} labels")
+        if (len(self.labels) == 2) != (self.positive is not None):
+            raise ValueError("an outcome names its positive label when it has two labels, and only then")
+        _check_known("the label", [self.positive, *self.label_aliases], self.labels)
+        _check_distinct("labels and their aliases", sum(self.label_aliases.values(), self.labels))
+        object.__setattr__(self, "labels", tuple(sorted(self.labels, key=lambda label: label == self.positive)))
+        return self
+
+    def as_field(self) -> Field:
+        """The outcome's column, to be read as any other."""
+        return Field(
+            name=self.column,
+            label=self.column,
+            kind=self.kind,
+            aliases=self.aliases,
+            levels=self.labels,
+            level_aliases=self.label_aliases,
+            unit=self.unit if self.kind == "number" else None,
+            missing=self.missing,
+        )
+
+
+class Coding(_Record):
+    """Another way to write the same table, used only when the user names it.
+
+    `columns` is the order in a file with no header. `names` maps the columns that mean nothing without a coding to
+    their fields. `values` (code to level) and `missing` are by field.
+    """
+
+    description: Name
+    columns: tuple[str, ...] = ()
+    names: Mapping[str, str] = {}
+    values: Mapping[str, Mapping[str, str]] = {}
+    missing: Mapping[str, tuple[str, ...]] = {}
+
+
+class Download(_Record):
+    """Where to get a table that may not be shipped, and what it must hold."""
+
+    url: Name
+    sheet: str | None = None
+    patients: Mapping[str, int]
+
+
+class Definition(_Record):
+    name: Name
+    title: Name
+    description: str = ""
+    citation: str = ""
+    licence: str = ""
+    simulated: bool = False
+    caveats: tuple[str, ...] = ()
+    table: str | None = None
+    sheet: str | None = None
+    download: Download | None = None
+    steps: tuple[Name, ...] = ()
+    stratum: str | None = None
+    outcome: Outcome
+    fields: tuple[Field, ...] = pydantic.Field(min_length=1, max_length=limits.COLUMNS)
+    left_out: Mapping[str, str] = {}
+    codings: Mapping[str, Coding] = {}
+    examples: Mapping[str, Mapping[str, float | str]] = {}
+    baseline: BaselineTables | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        columns = {column.name: column for column in (*self.fields, self.outcome.as_field())}
+        spellings = [
+            spelling
+            for column in (*self.fields, self.outcome.as_field())
+            for spelling in {key(name): name for name in (column.name, *column.aliases)}.values()
+        ]
+        _check_distinct("the names and aliases of fields and outcome", spellings)
+        _check_distinct("steps", self.steps)
+        _check_known("the step", (field.step for field in self.fields), self.steps)
+        _check_known("the stratum's category field", [self.stratum], (f.name for f in self.fields if f.levels))
+        _check_known("the baseline's field", self.baseline.findings if self.baseline else (), self._positions)
+        for findings in self.examples.values():
+            _check_known("an example's field", findings, self._positions)
+        for coding in self.codings.values():
+            _check_known("a coding's field", [*coding.names.values(), *coding.values, *coding.missing], columns)
+            for name, levels in coding.values.items():
+                _check_known(f"a coding's level of {name}", levels.values(), columns[name].levels)
+        return self
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {field.name: position for position, field in enumerate(self.fields)}
+
+    def index(self, name: str) -> int:
+        return self._positions[name]
+
+    def field(self, name: str) -> Field:
+        return self.fields[self.index(name)]
+
+    def replace(self, **changes: Any) -> "Definition":
+        """A checked copy with these keys changed."""
+        return make_definition({name: getattr(self, name) for name in Definition.model_fields} | changes)
+
+
+def make_definition(content: Mapping[str, Any]) -> Definition:
+    """A definition from its keys, or an InputError that names each faulty one."""
+    try:
+        return Definition.model_validate(content)
+    except ValidationError as error:
+        faults = [fault for fault in error.errors() if fault["type"] != "too_short"] or error.errors()
+        raise InputError(_problem(content, fault["loc"], fault["msg"]) for fault in faults) from None
+
+
+def _problem(content: Mapping[str, Any], place: tuple[int | str, ...], message: str) -> Problem:
+    if len(place) > 1 and place[0] == "fields" and isinstance(field := content["fields"][place[1]], Mapping):
+        place = ("fields", str(field.get("name", place[1])), *place[2:])
+    where = f" at {'.'.join(map(str, place))}" if place else ""
+    return Problem(f"The definition is not valid{where}: {message.removeprefix('Value error, ')}.")
+
+
+def parse_definition(data: bytes) -> Definition:
+    return make_definition(_content(data))
+
+
+def _content(data: bytes) -> dict[str, Any]:
+    if len(data) > limits.DEFINITION_BYTES:
+        raise InputError(f"A definition may be at most {limits.DEFINITION_BYTES // 10**6} MB.")
+    try:
+        content = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"A definition must be TOML, saved as UTF-8: {error}.") from None
+    stated = content.pop("format", None)
+    if stated is None:
+        raise InputError(f"A definition must begin with the line: format = {FORMAT}")
+    if stated != FORMAT:
+        raise InputError(f"The definition is in format {stated!r}; this version reads format {FORMAT}.")
+    if (parent := content.pop("extends", None)) is None:
+        return content
+    # Only shipped definitions can be extended, so an uploaded one never makes the app open a file of its choosing.
+    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
+    if not isinstance(parent, str) or parent not in shipped:
+        raise InputError(f"The definition extends {parent!r}; it may extend {', '.join(shipped)}.")
+    inherited = _content(shipped[parent].read_bytes())
+    return {name: value for name, value in inherited.items() if name not in _OF_ONE_TABLE} | content
+
+
+_OF_ONE_TABLE = {"name", "title", "description", "citation", "licence", "simulated", "table", "sheet", "download"}
+
+
+def definition_toml(definition: Definition) -> str:
+    """The whole definition, standing alone."""
+    content = definition.model_dump(mode="json", exclude_defaults=True, by_alias=True)
+    return tomli_w.dumps({"format": FORMAT, **content})

@@ -1,0 +1,149 @@
+"""Patients to be assessed: one from a form, or many from a table."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from types import MappingProxyType
+
+import numpy as np
+
+from reliability.arrays import Floats, Ints
+from reliability.cohorts.cells import Cell, key, number, reads_two_ways, text, tidy
+from reliability.cohorts.columns import fields_by_key, quote, read_columns, unrecognised_note
+from reliability.cohorts.definition import Definition, Field
+from reliability.cohorts.tables import Table
+from reliability.cohorts.values import Values, find_unit, read_levels, read_numbers, unit_advice
+from reliability.errors import InputError, Problem
+
+_IDENTIFIER = re.compile(
+    r"(pat|patient|subject|subj|case|record|study|participant|sample|hospital|nhs|row|file|full|first|last|sur)?"
+    r"(id|identifier|name|number|no\.?|nr\.?|num|code|#)|patient|subject|case|record|participant|mrn|pid|uid|index"
+)
+_ENDS_IN_ID = re.compile(r"[ _.\-](?i:id)$|[a-z]I[Dd]$")
+
+
+@dataclass(frozen=True, eq=False)
+class PatientList:
+    """`values` is (patients, fields), as a cohort's. A row with `problems` is refused, and must not be assessed."""
+
+    values: Floats = field(repr=False)
+    rows: Ints = field(repr=False)
+    identifier_column: str | None
+    identifiers: tuple[str, ...] = field(repr=False)
+    problems: tuple[tuple[Problem, ...], ...] = field(repr=False)
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def names_an_identifier(column: str) -> bool:
+    return key(column) != "num" and bool(_IDENTIFIER.fullmatch(key(column)) or _ENDS_IN_ID.search(column))
+
+
+def read_findings(
+    definition: Definition, findings: Mapping[str, object], units: Mapping[str, str] = MappingProxyType({})
+) -> Floats:
+    """One patient's values, (fields,). None, NaN and "" are not known; `units` gives a number's unit by field."""
+    known = fields_by_key(definition.fields)
+    names = quote([each.name for each in definition.fields], 40)
+    problems = [
+        Problem(f"there is no such finding. The findings are {names}.", column=name)
+        for name in dict.fromkeys([*findings, *units])
+        if key(name) not in known
+    ]
+    unit_of = {known[key(name)].name: unit for name, unit in units.items() if key(name) in known}
+    values = np.full(len(definition.fields), np.nan)
+    seen = set()
+    for name, value in findings.items():
+        if (each := known.get(key(name))) is None:
+            continue
+        read = _read_finding(each, _cell(value), unit_of.get(each.name))
+        values[definition.index(each.name)] = read.values[0]
+        reasons = ["this finding is given twice."] if each.name in seen else read.refused.values()
+        problems += [Problem(reason, column=name, value=text(_cell(value))) for reason in reasons]
+        seen.add(each.name)
+    if problems:
+        raise InputError(problems)
+    return values
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return "" if np.isnan(float(value)) else float(value)
+    return "" if value is None else tidy(str(value))
+
+
+def _read_finding(field: Field, cell: Cell, written_unit: str | None) -> Values:
+    if field.kind == "category":
+        return read_levels(field, [cell])
+    unit = find_unit(field, written_unit) if written_unit else None
+    if written_unit and not unit:
+        return Values(np.array([np.nan]), {0: unit_advice(field)})
+    if reads_two_ways(cell) and "," in text(cell):
+        return Values(np.array([np.nan]), {0: "the comma can be read in two ways. Use a decimal point, or no mark."})
+    return read_numbers(field, [cell], np.array([number(cell)]), unit)
+
+
+def describe_findings(definition: Definition, values: Floats) -> dict[str, str | float]:
+    """The known findings by name: the inverse of `read_findings`."""
+    return {
+        each.name: each.levels[int(value)] if each.levels else float(value)
+        for each, value in zip(definition.fields, values, strict=True)
+        if not np.isnan(value)
+    }
+
+
+def read_patients(table: Table, definition: Definition, coding: str | None = None) -> PatientList:
+    """Without an identifier column, `identifiers` are the row numbers. A refused row's values are all NaN."""
+    columns = read_columns(table, definition, coding, with_outcome=False)
+    values = np.full((len(table), len(definition.fields)), np.nan)
+    problems: list[list[Problem]] = [[] for _ in table.rows]
+    for name, read in columns.read.items():
+        values[:, definition.index(name)] = read.values
+        column = columns.matches[name].position
+        for position, reason in read.refused.items():
+            value = text(table.columns[column][position])
+            problems[position].append(Problem(reason, table.row_numbers[position], table.header[column], value))
+    is_blank = np.isnan(values).all(axis=1)
+    for position, row in enumerate(table.row_numbers):
+        if row in table.faults:
+            problems[position] = [table.faults[row]]
+        elif is_blank[position] and not problems[position]:
+            problems[position] = [Problem("no finding is given; at least one is needed.", row=row)]
+    values[list(map(bool, problems))] = np.nan
+    identifier = _find_identifier(table, {match.position for match in columns.matches.values()}, columns.others)
+    notes = [*table.notes, *columns.notes]
+    notes += [] if identifier is None else [f"Column '{table.header[identifier]}' identifies the patients."]
+    notes += unrecognised_note([table.header[position] for position in columns.others if position != identifier])
+    return PatientList(
+        values=values,
+        rows=np.array(table.row_numbers, dtype=np.intp),
+        identifier_column=None if identifier is None else table.header[identifier],
+        identifiers=tuple(map(text, table.row_numbers if identifier is None else table.columns[identifier])),
+        problems=tuple(map(tuple, problems)),
+        notes=tuple(notes),
+    )
+
+
+def _find_identifier(table: Table, used: set[int], unrecognised: tuple[int, ...]) -> int | None:
+    """An unused column that is named as an identifier, or else a first column of text that never repeats."""
+    for position, column in enumerate(table.header):
+        if position not in used and names_an_identifier(column) and any(cell != "" for cell in table.columns[position]):
+            return position
+    first = table.columns[0]
+    is_distinct = len(set(first)) == len(first) > 1
+    is_code = all(np.isnan(number(cell)) or len(text(cell)) > 4 for cell in first)
+    return 0 if 0 in unrecognised and is_distinct and is_code else None
+
+
+def template_csv(definition: Definition) -> str:
+    """A header row to fill in. A name that a spreadsheet would run as a formula gets an apostrophe before it."""
+    names = [each.name for each in definition.fields]
+    header = names if "patientid" in map(key, names) else ["patient_id", *names]
+    output = io.StringIO()
+    csv.writer(output).writerow(f"'{name}" if name.lstrip().startswith(tuple("=+-@")) else name for name in header)
+    return output.getvalue()

@@ -1,0 +1,146 @@
+"""The one reader of tables: bytes in, header and rows of cells out."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reliability.arrays import Floats
+from reliability.cohorts import limits
+from reliability.cohorts.cells import DECIMAL_MARKS, Cell, decimal_marks, key, number, reads_two_ways, text
+from reliability.cohorts.delimited import read_delimited
+from reliability.cohorts.layout import Layout, find_layout
+from reliability.cohorts.question import Question
+from reliability.cohorts.workbook import is_workbook, read_sheets
+from reliability.errors import InputError, Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUFFIXES = ("csv", "tsv", "txt", "data", "xlsx", "xls")
+_PLAIN_NUMBERS = re.compile(r"[0-9.eE+\-]*")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`rows` are as wide as `header`, with "" for an empty cell. `faults` holds the rows that cannot be lined up."""
+
+    name: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...] = field(repr=False)
+    row_numbers: tuple[int, ...] = field(repr=False)
+    has_header: bool = True
+    faults: Mapping[int, Problem] = field(default_factory=dict, repr=False)
+    notes: tuple[str, ...] = ()
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    separator: str | None = None
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def columns(self) -> tuple[tuple[Cell, ...], ...]:
+        return tuple(zip(*self.rows, strict=True))
+
+    def frame(self, rows: int | None = None) -> "pd.DataFrame":
+        """The first `rows` rows (all by default) as text, indexed by spreadsheet row."""
+        import pandas as pd
+
+        cells = [list(map(text, row)) for row in self.rows[:rows]]
+        return pd.DataFrame(cells, columns=list(self.header), index=pd.Index(self.row_numbers[:rows], name="Row"))
+
+    def numbers(self, column: int) -> Floats:
+        """The column as numbers, with NaN for a cell that is not one."""
+        cells = self.columns[column]
+        mark = self.decimal_mark(column)
+        if mark == "." and self.separator and _PLAIN_NUMBERS.fullmatch("".join(cells)):  # type: ignore[arg-type]
+            try:
+                values = np.array([cell or "nan" for cell in cells], dtype=float)
+                return np.where(np.isfinite(values), values, np.nan)
+            except ValueError:
+                pass  # Dates, ranges and dashes are made of the same characters.
+        read = {cell: number(cell, mark) for cell in set(cells)}
+        return np.array([read[cell] for cell in cells])
+
+    def decimal_mark(self, column: int) -> str:
+        """The mark the user stated, or that the column shows, or that the rest of the file does."""
+        cells = self.columns[column]
+        doubtful = next(filter(reads_two_ways, cells), None)
+        if self.decimal or doubtful is None:
+            return self.decimal or "."
+        marks = decimal_marks(cells) or self._marks
+        if len(marks) == 1:
+            return min(marks)
+        if self.separator == "," and not any("," in text(cell) for cell in cells):
+            return "."
+        message = "this number can be read in two ways. Which is the file's decimal mark?"
+        row = self.row_numbers[cells.index(doubtful)]
+        raise Question(Problem(message, row, self.header[column], text(doubtful)), "decimal", DECIMAL_MARKS)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return decimal_marks(cell for row in self.rows for cell in row)
+
+
+def read_table(
+    data: bytes, filename: str, sheet: str | None = None, decimal: str | None = None, wanted: Iterable[str] = ()
+) -> Table:
+    """Read delimited text or a workbook, told apart by content. Of several sheets, prefer one with a `wanted` column."""
+    name = Path(filename).name
+    if len(data) > limits.FILE_BYTES:
+        raise InputError(f"'{name}' is larger than the limit of {limits.FILE_BYTES // 10**6} MB.")
+    if decimal is not None and decimal not in DECIMAL_MARKS:
+        raise Question(f"'{decimal}' is not a decimal mark.", "decimal", DECIMAL_MARKS)
+    sheets: tuple[str, ...] = ()
+    separator = None
+    if is_workbook(data):
+        sheets, grids = read_sheets(data, sheet)
+        layouts = {title: find_layout(grid) for title, grid in grids.items()}
+        sheet = _choose_sheet(layouts, wanted)
+        layout, how = layouts[sheet], f"Read sheet '{sheet}'"
+        if others := [title for title in sheets if title != sheet]:
+            how += f" (not {', '.join(map(repr, others))})"
+    else:
+        delimited = read_delimited(data)
+        layout, how, separator, sheet = find_layout(delimited.rows), delimited.how, delimited.separator, None
+    if not layout.rows:
+        raise InputError(f"'{name}' has no rows of patients." if layout.header else f"'{name}' is empty.")
+    return Table(
+        name=name,
+        header=layout.header,
+        rows=layout.rows,
+        row_numbers=layout.row_numbers,
+        has_header=layout.has_header,
+        faults=layout.faults,
+        notes=(f"{how}: {len(layout.rows):,} rows, {len(layout.header):,} columns.", *layout.notes),
+        sheet=sheet,
+        sheets=sheets,
+        separator=separator,
+        decimal=decimal,
+    )
+
+
+def read_file(path: Path) -> bytes:
+    """The file's bytes, stopping just past the size limit so that the reader can refuse it."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"'{path}' cannot be read: {error.strerror}.") from None
+
+
+def _choose_sheet(layouts: Mapping[str, Layout], wanted: Iterable[str]) -> str:
+    keys = set(map(key, wanted))
+    filled = [title for title, layout in layouts.items() if layout.rows]
+    fitting = [title for title in filled if keys & set(map(key, layouts[title].header))]
+    candidates = fitting or [title for title in filled if len(layouts[title].header) > 1] or filled
+    if len(candidates) > 1:
+        sizes = {t: f"{t} ({len(layouts[t].rows):,} rows, {len(layouts[t].header):,} columns)" for t in filled}
+        raise Question("The workbook has several sheets. Which holds the patients?", "sheet", sizes)
+    return (candidates or list(layouts))[0]
