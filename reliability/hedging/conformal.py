@@ -6,6 +6,7 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.errors import InputError
+from reliability.hedging.batches import batches
 from reliability.models.protocol import Scores, Trial
 
 SCORE_TOLERANCE = 1e-6
@@ -37,6 +38,12 @@ class Ranking:
     label_conditional: bool = True
     strata: Ints | None = None
 
+    def strata_of(self, rows: Ints) -> Ints | None:
+        return None if self.strata is None else self.strata[rows]
+
+    def among(self, rows: Ints) -> "Ranking":
+        return Ranking(self.y[rows], self.n_labels, self.label_conditional, self.strata_of(rows))
+
     def peers(self, label: int, strata: Ints | None = None, left_out: Ints | None = None) -> Bools:
         """(n,) or (m, n). `left_out` names each patient's own row, when the patients are the rows themselves."""
         peers = self.y == label if self.label_conditional else np.ones(len(self.y), dtype=bool)
@@ -65,6 +72,13 @@ class Ranking:
                 p_value(Scores(cohort, -outputs[:, label]), self.peers(label, strata, left_out))
                 for label in range(self.n_labels)
             ]
+        )
+
+    def cross_p_values(self, held_out: Floats) -> Floats:
+        """(n, K): each row's held-out outputs ranked among those of the others."""
+        size = len(self.y)
+        return np.vstack(
+            [self.split_p_values(held_out, held_out[rows], self.strata_of(rows), rows) for rows in batches(size, size)]
         )
 
 

@@ -53,7 +53,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
 class _KernelClassifier(_Classifier):
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Shape (patients,) for two labels, positive for `classes_[1]`; else (patients, labels), each against the rest."""
+        """Shape (patients,) for two labels, positive for `classes_[1]`; else one column a label."""
         outputs = self._outputs(X)
         return outputs[:, 1] if len(self.classes_) == 2 else outputs
 
