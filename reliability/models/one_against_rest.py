@@ -15,7 +15,7 @@ Batch_contra = TypeVar("Batch_contra", contravariant=True)
 
 
 class MachineTrial(Protocol):
-    """A `Trial` of one machine. Signs are +1 for the machine's own label and −1 for the rest."""
+    """A `Trial` of one machine. Signs come from `OneAgainstRest.sides`."""
 
     @property
     def outputs(self) -> Floats:
@@ -56,6 +56,11 @@ class OneAgainstRest(Generic[Batch]):
     n_labels: int
     machines: tuple[Machine[Batch], ...]
 
+    @cached_property
+    def sides(self) -> Floats:
+        """(machines, labels): +1 for a machine's own label and −1 for the rest. A subclass may weight them."""
+        return machine_signs(np.arange(self.n_labels), self.n_labels)
+
     def batch(self, X: Floats) -> Batch:
         """What every machine needs to know of new patients (their kernel rows), computed once for all."""
         raise NotImplementedError
@@ -66,16 +71,16 @@ class OneAgainstRest(Generic[Batch]):
 
     def try_patients(self, X: Floats) -> "_Trial":
         batch = self.batch(X)
-        return _Trial(self.y, self.n_labels, [machine.try_patients(batch) for machine in self.machines])
+        return _Trial(self.y, self.sides, [machine.try_patients(batch) for machine in self.machines])
 
     def try_left_out(self, rows: Ints) -> "_Trial":
-        return _Trial(self.y, self.n_labels, [machine.try_left_out(rows) for machine in self.machines])
+        return _Trial(self.y, self.sides, [machine.try_left_out(rows) for machine in self.machines])
 
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
     y: Ints
-    n_labels: int
+    sides: Floats
     trials: Sequence[MachineTrial]
 
     @cached_property
@@ -83,13 +88,14 @@ class _Trial:
         return _by_label([trial.outputs for trial in self.trials])
 
     def outputs_with(self, labels: Ints) -> Floats:
-        signs = machine_signs(labels, self.n_labels)
+        signs = self.sides[:, labels]
         return _by_label([trial.outputs_with(sign) for trial, sign in zip(self.trials, signs, strict=True)])
 
     def scores_with(self, label: int, pooled: bool) -> Scores:
-        if self.n_labels == 2:
-            return self.trials[0].scores_with(1.0 if label == 1 else -1.0)
-        scores = self.trials[label].scores_with(1.0)
+        signs = self.sides[:, label].tolist()
+        if len(self.trials) == 1:
+            return self.trials[0].scores_with(signs[0])
+        scores = self.trials[label].scores_with(signs[label])
         if not pooled:
             return scores
         # Each row is scored by the machine of its own label, for which the patient is one of the rest.
@@ -97,5 +103,5 @@ class _Trial:
         for other, trial in enumerate(self.trials):
             if other != label:
                 rows = self.y == other
-                cohort[:, rows] = trial.scores_with(-1.0).cohort[:, rows]
+                cohort[:, rows] = trial.scores_with(signs[other]).cohort[:, rows]
         return Scores(cohort, scores.own)

@@ -1,0 +1,170 @@
+"""The support vector machine, with exact updates for one patient more or one fewer."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from reliability.arrays import Bools, Floats, Ints
+from reliability.models.one_against_rest import OneAgainstRest, machine_signs
+from reliability.models.protocol import Fit, Scores
+from reliability.solvers.gram import Gram, Probes
+from reliability.solvers.kernels import Kernel
+from reliability.solvers.svm_fit import solve
+from reliability.solvers.svm_update import Updated, Updater
+
+
+@dataclass(frozen=True)
+class SVMLearner:
+    """A soft-margin SVM. A row's multiplier α is bounded by C times the weight of its label.
+
+    `score` is the strangeness: "margin" is α + 1 − y·f, and "alpha" the bare α. In both, α is divided by the row's
+    weight, so that rows at their bounds tie whatever their labels.
+
+    With `balanced_machines`, the weights are read as inverse label frequencies, and each machine gets the two
+    weights that balance its own label against the rest.
+    """
+
+    kernel: Kernel
+    C: float = 1.0
+    label_weights: tuple[float, ...] | None = None
+    score: Literal["margin", "alpha"] = "margin"
+    balanced_machines: bool = False
+
+    def fit(self, X: Floats, y: Ints, n_labels: int) -> Fit:
+        gram, point = Gram.of_rows(self.kernel, X)
+        machines = []
+        for sides in self.signed_bounds(n_labels):
+            # Summed label by label, so that not even the rounding depends on the order of the rows.
+            plus, minus = np.zeros((2, len(gram)))
+            for label, side in enumerate(sides):
+                total = plus if side > 0 else minus
+                total += abs(side) * np.bincount(point[y == label], minlength=len(gram))
+            machines.append(_Machine(self, Updater(solve(gram, plus, minus)), point, sides[y]))
+        return _SVMFit(X, y, n_labels, tuple(machines), self, gram)
+
+    def signed_bounds(self, n_labels: int) -> Floats:
+        """(machines, labels): the bound on α for a row of each label, negative where the label is of the rest."""
+        weights = np.ones(n_labels) if self.label_weights is None else np.array(self.label_weights, dtype=float)
+        signs = machine_signs(np.arange(n_labels), n_labels)
+        if self.balanced_machines and n_labels > 2:
+            frequency = (1 / weights / (1 / weights).sum())[:, None]
+            weights = 0.5 / np.where(signs > 0, frequency, 1 - frequency)
+        return self.C * signs * weights
+
+
+@dataclass(frozen=True, eq=False)
+class _Machine:
+    learner: SVMLearner
+    updater: Updater
+    point: Ints
+    """The point of each row."""
+    sides: Floats
+    """The signed bound of each row."""
+
+    def outputs(self, batch: Probes) -> Floats:
+        return self.updater.solution.outputs(batch)
+
+    def try_patients(self, batch: Probes) -> "_MachineTrial":
+        return _MachineTrial(self, batch, None)
+
+    def try_left_out(self, rows: Ints) -> "_MachineTrial":
+        return _MachineTrial(self, None, rows)
+
+    def with_example(self, probe: Probes, side: float, gram: Gram) -> "_Machine":
+        updater = self.updater.with_row(probe, side, gram)
+        return _Machine(self.learner, updater, np.append(self.point, probe.point), np.append(self.sides, side))
+
+    def scores(self, updated: Updated, side: float) -> Scores:
+        margin_scale = float(self.learner.score == "margin")
+        scores = updated.scores(self.point, np.sign(self.sides), np.sign(side), self.learner.C, margin_scale)
+        return Scores(scores[:, :-1], scores[:, -1])
+
+    @cached_property
+    def own_scores(self) -> Floats:
+        return self.scores(self.updater.unchanged, 0.0).cohort[0]
+
+
+class _MachineTrial:
+    """Either new patients or left-out rows. Each gives up the bound it has, if any, and is tried with another."""
+
+    def __init__(self, machine: _Machine, patients: Probes | None, rows: Ints | None) -> None:
+        self._machine, self._patients, self._rows = machine, patients, rows
+        if patients is None:
+            self._point, self._removed = machine.point[rows], machine.sides[rows]
+            self._before = machine.updater.solution.f[self._point]
+        else:
+            self._point, self._removed = patients.point, np.zeros(len(patients.point))
+            self._before = machine.outputs(patients)
+        self._known_outputs: dict[float, Floats] = {}
+
+    @cached_property
+    def outputs(self) -> Floats:
+        return self.outputs_with(np.zeros(len(self._before)))
+
+    def outputs_with(self, signs: Floats) -> Floats:
+        outputs = np.empty(len(signs))
+        for side in np.unique(signs).tolist():
+            known, wanted = self._outputs_so_far(side), signs == side
+            missing = np.flatnonzero(wanted & np.isnan(known))
+            if len(missing):
+                self._update(missing, side)
+            outputs[wanted] = known[wanted]
+        return outputs
+
+    def scores_with(self, sign: float) -> Scores:
+        machine = self._machine
+        cohort = np.tile(machine.own_scores, (len(self._before), 1))
+        own = (1 - np.sign(sign) * self._before) * (machine.learner.score == "margin")
+        if self._rows is not None:
+            own = np.where(self._removed == sign, machine.own_scores[self._rows], own)
+        moving = np.flatnonzero(self._moves(sign))
+        if len(moving):
+            scores = machine.scores(self._update(moving, sign), sign)
+            cohort[moving], own[moving] = scores.cohort, scores.own
+        return Scores(cohort, own)
+
+    def _moves(self, side: float) -> Bools:
+        matters = self._machine.updater.matters
+        return (self._removed != side) & (matters(self._before, self._removed) | matters(self._before, side))
+
+    def _outputs_so_far(self, side: float) -> Floats:
+        """Each patient's output with `side`, or NaN where that needs an update that has not been made."""
+        if side not in self._known_outputs:
+            self._known_outputs[side] = np.where(self._moves(side), np.nan, self._before)
+        return self._known_outputs[side]
+
+    def _update(self, trials: Ints, side: float) -> Updated:
+        updater = self._machine.updater
+        if self._patients is None:
+            probes = updater.solution.gram.probe_points(self._point[trials])
+        else:
+            probes = self._patients[trials]
+        updated = updater.update(probes, self._removed[trials], side)
+        self._outputs_so_far(side)[trials] = updated.own_outputs
+        return updated
+
+
+@dataclass(frozen=True, eq=False)
+class _SVMFit(OneAgainstRest[Probes]):
+    machines: tuple[_Machine, ...]
+    learner: SVMLearner
+    gram: Gram
+
+    @cached_property
+    def sides(self) -> Floats:
+        return self.learner.signed_bounds(self.n_labels)
+
+    def batch(self, X: Floats) -> Probes:
+        return self.gram.probe_rows(X)
+
+    def outputs(self, X: Floats) -> Floats:
+        return np.vstack([OneAgainstRest.outputs(self, X[part]) for part in self.gram.blocks(len(X))])
+
+    def with_example(self, x: Floats, label: int) -> Fit:
+        probe = self.batch(x[None])
+        gram = self.gram.including(probe)
+        sides = self.sides[:, label]
+        machines = (machine.with_example(probe, side, gram) for machine, side in zip(self.machines, sides, strict=True))
+        return replace(self, X=np.vstack([self.X, x]), y=np.append(self.y, label), machines=tuple(machines), gram=gram)

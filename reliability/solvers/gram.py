@@ -1,0 +1,142 @@
+"""The kernel between a cohort's distinct rows, shared by the machines of all its labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reliability.arrays import Floats, Ints
+from reliability.errors import InputError
+from reliability.solvers.kernels import Kernel
+
+MOST_STORED_POINTS = 7500
+"""The matrix is kept up to this size (450 MB). Beyond it, rows are computed when they are needed."""
+BLOCK = 1 << 20
+"""Kernel values handled at a time: enough for fast matrix products, and few enough to stay in the cache."""
+_ROOM_TO_GROW = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Rows that are tried against the points."""
+
+    X: Floats
+    kernel: Floats
+    """(m, points)"""
+    diagonal: Floats
+    point: Ints
+    """The point that each row equals, or the number of points if it equals none."""
+
+    def __getitem__(self, rows: Ints | slice) -> "Probes":
+        return Probes(self.X[rows], self.kernel[rows], self.diagonal[rows], self.point[rows])
+
+
+class Gram:
+    """Distinct rows, called points, and the kernel between them."""
+
+    def __init__(self, kernel: Kernel, points: Floats) -> None:
+        self.kernel = kernel
+        self.points = points
+        self.diagonal = _checked_diagonal(kernel, points)
+        self.scale = float(np.abs(self.diagonal).max(initial=0.0)) or 1.0
+        self._spare_room: list[Floats] = []
+
+    @classmethod
+    def of_rows(cls, kernel: Kernel, X: Floats) -> tuple["Gram", Ints]:
+        """The points of X, in an order that does not depend on X's, and the point of each row."""
+        _, first, point = np.unique(_keys(X), return_index=True, return_inverse=True)
+        return cls(kernel, X[first]), point
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gram, (self.kernel, self.points)
+
+    def block(self, points: Ints) -> Floats:
+        """The kernel among some of the points."""
+        if self.stored is None:
+            return self._among(points)
+        return self.stored[points[:, None], points]
+
+    def weighted_rows(self, weights: Floats, points: Ints) -> Floats:
+        """`weights @ K[points]`, skipping the rows that have no weight."""
+        used = np.flatnonzero(np.atleast_2d(weights).any(axis=0))
+        first, *others = (used[part] for part in self.blocks(len(used)))
+        total = weights[..., first] @ self._rows(points[first])
+        for part in others:
+            total += weights[..., part] @ self._rows(points[part])
+        return total
+
+    def blocks(self, n_rows: int) -> list[slice]:
+        """At least one slice, together covering `n_rows` kernel rows."""
+        step = max(BLOCK // max(len(self), 1), 128)
+        return [slice(start, start + step) for start in range(0, max(n_rows, 1), step)]
+
+    def probe_rows(self, X: Floats) -> Probes:
+        point = np.array([self._index.get(key, len(self)) for key in _keys(X).tolist()], dtype=np.intp)
+        diagonal = _checked_diagonal(self.kernel, X)
+        kernel = self.kernel.matrix(X, self.points)
+        known = np.flatnonzero(point < len(self))
+        kernel[known, point[known]] = diagonal[known]
+        return Probes(X, kernel, diagonal, point)
+
+    def probe_points(self, points: Ints) -> Probes:
+        return Probes(self.points[points], self._rows(points), self.diagonal[points], points)
+
+    def including(self, probe: Probes) -> "Gram":
+        """These points and, if it is new, the single row of `probe`."""
+        n = len(self)
+        if probe.point[0] < n:
+            return self
+        grown = Gram(self.kernel, np.vstack([self.points, probe.X]))
+        grown._index = self._index | {_keys(probe.X).item(): n}
+        if self.stored is not None and n < MOST_STORED_POINTS:
+            # The first successor writes in the room beyond this matrix; `pop` gives it to one thread only.
+            try:
+                room = self._spare_room.pop()
+            except IndexError:
+                room = np.empty((int(n * _ROOM_TO_GROW) + 1,) * 2)
+                room[:n, :n] = self.stored
+            room[n, :n] = room[:n, n] = probe.kernel[0]
+            room[n, n] = probe.diagonal[0]
+            grown.stored = room[: n + 1, : n + 1]
+            grown._spare_room = [room] if len(room) > n + 1 else []
+        return grown
+
+    @cached_property
+    def stored(self) -> Floats | None:
+        return self._among(np.arange(len(self))) if len(self) <= MOST_STORED_POINTS else None
+
+    @cached_property
+    def _index(self) -> dict[bytes, int]:
+        return {key: point for point, key in enumerate(_keys(self.points).tolist())}
+
+    def _among(self, points: Ints) -> Floats:
+        X = self.points[points]
+        matrix = self.kernel.matrix(X, X)
+        # A huge gamma magnifies the rounding in a point's distance from itself.
+        np.fill_diagonal(matrix, self.diagonal[points])
+        return matrix
+
+    def _rows(self, points: Ints) -> Floats:
+        if self.stored is not None:
+            return self.stored[points]
+        rows = self.kernel.matrix(self.points[points], self.points)
+        rows[np.arange(len(points)), points] = self.diagonal[points]
+        return rows
+
+
+def _keys(X: Floats) -> np.ndarray:
+    """Each row as one string of bytes. Adding zero turns −0.0 into 0.0."""
+    rows = np.ascontiguousarray(X + 0.0, dtype=np.float64)
+    return rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+
+
+def _checked_diagonal(kernel: Kernel, X: Floats) -> Floats:
+    with np.errstate(over="ignore", invalid="ignore"):
+        diagonal = kernel.diagonal(X)
+    if not (np.abs(diagonal) < 1e150).all():
+        raise InputError("The kernel's values are too large to compute with. Scale the features, or lower gamma.")
+    return diagonal
