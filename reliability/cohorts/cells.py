@@ -79,8 +79,9 @@ MISSING = _keys(
     "|?|??|-|--|.|na|n/a|n.a.|#n/a|<na>|nan|null|\\n|nd|n.d.|n/d|k.a.|unk|unknown|not known|missing|not done"
     "|not available|not recorded|not measured|not applicable|(blank)"
 )
+YES_NO = ("no", "yes")
 SPELLINGS = {
-    ("no", "yes"): (
+    YES_NO: (
         _keys("no|n|0|false|f|negative|neg|absent|nein|non|falsch|faux|falso"),
         _keys("yes|y|1|true|t|positive|pos|present|+|ja|j|oui|si|sí|wahr|vrai|verdadero"),
     ),

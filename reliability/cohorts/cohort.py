@@ -65,9 +65,7 @@ def cohort_from_table(table: Table, definition: Definition, coding: str | None =
     if name not in columns.read:
         raise InputError(f"The outcome's column '{name}' is not in the file, which has {quote(table.header)}.")
     outcome = columns.read[name].values
-    is_sound = ~np.isin(table.row_numbers, list(table.faults))
-    if not is_sound.any():
-        raise InputError(list(table.faults.values())[:5])
+    is_sound = table.is_sound
     kept = is_sound & ~np.isnan(outcome)
     rows = np.array(table.row_numbers, dtype=np.intp)
     notes = [*table.notes, *columns.notes, *unrecognised_note([table.header[p] for p in columns.others])]

@@ -54,6 +54,14 @@ def column_names(definition: Definition) -> list[str]:
     return [name for field in definition.fields for name in (field.name, field.label, *field.aliases)]
 
 
+def find_column(table: Table, name: str) -> int:
+    """The position of the column with this header, with or without its unit."""
+    for headers in (table.header, [split_unit(header)[0] for header in table.header]):
+        if (keys := list(map(key, headers))).count(key(name)) == 1:
+            return keys.index(key(name))
+    raise InputError(f"There is no column '{name}'. The file has {quote(table.header, 60)}.")
+
+
 def read_columns(table: Table, definition: Definition, coding: str | None, with_outcome: bool) -> Columns:
     chosen = _find_coding(definition, coding)
     outcome = definition.outcome.as_field()

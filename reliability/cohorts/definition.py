@@ -18,7 +18,6 @@ from reliability.paths import DATA
 
 FORMAT = 1
 SHIPPED = DATA / "cohorts"
-YES_NO = ("no", "yes")
 
 Name = Annotated[str, pydantic.StringConstraints(min_length=1)]
 Kind = Literal["number", "category"]
@@ -132,8 +131,7 @@ class Coding(_Record):
 class Download(_Record):
     """Where to get a table that may not be shipped, and what it must hold."""
 
-    url: Name
-    sheet: str | None = None
+    url: Annotated[str, pydantic.StringConstraints(pattern="^https?://")]
     patients: Mapping[str, int]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reliability.arrays import Floats
+from reliability.arrays import Bools, Floats
 from reliability.cohorts import limits
 from reliability.cohorts.cells import DECIMAL_MARKS, Cell, decimal_marks, key, number, reads_two_ways, text
 from reliability.cohorts.delimited import read_delimited
@@ -48,6 +48,10 @@ class Table:
     def columns(self) -> tuple[tuple[Cell, ...], ...]:
         return tuple(zip(*self.rows, strict=True))
 
+    @cached_property
+    def is_sound(self) -> Bools:
+        return ~np.isin(self.row_numbers, list(self.faults))
+
     def frame(self, rows: int | None = None) -> "pd.DataFrame":
         """The first `rows` rows (all by default) as text, indexed by spreadsheet row."""
         import pandas as pd
@@ -57,6 +61,15 @@ class Table:
 
     def numbers(self, column: int) -> Floats:
         """The column as numbers, with NaN for a cell that is not one."""
+        if column not in self._numbers:
+            self._numbers[column] = self._parse_numbers(column)
+        return self._numbers[column].copy()
+
+    @cached_property
+    def _numbers(self) -> dict[int, Floats]:
+        return {}
+
+    def _parse_numbers(self, column: int) -> Floats:
         cells = self.columns[column]
         mark = self.decimal_mark(column)
         if mark == "." and self.separator and _PLAIN_NUMBERS.fullmatch("".join(cells)):  # type: ignore[arg-type]
@@ -91,7 +104,7 @@ class Table:
 def read_table(
     data: bytes, filename: str, sheet: str | None = None, decimal: str | None = None, wanted: Iterable[str] = ()
 ) -> Table:
-    """Read delimited text or a workbook, told apart by content. Of several sheets, prefer one with a `wanted` column."""
+    """Read delimited text or a workbook, told apart by content. A sheet with a `wanted` column is preferred."""
     name = Path(filename).name
     if len(data) > limits.FILE_BYTES:
         raise InputError(f"'{name}' is larger than the limit of {limits.FILE_BYTES // 10**6} MB.")
@@ -111,6 +124,8 @@ def read_table(
         layout, how, separator, sheet = find_layout(delimited.rows), delimited.how, delimited.separator, None
     if not layout.rows:
         raise InputError(f"'{name}' has no rows of patients." if layout.header else f"'{name}' is empty.")
+    if len(layout.faults) == len(layout.rows):
+        raise InputError(list(layout.faults.values())[:5])
     return Table(
         name=name,
         header=layout.header,

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.cohorts.cells import MISSING, SPELLINGS, Cell, key, number, reads_two_ways, text, unit_key
-from reliability.cohorts.definition import YES_NO, Field
+from reliability.cohorts.cells import MISSING, SPELLINGS, YES_NO, Cell, key, number, reads_two_ways, text, unit_key
+from reliability.cohorts.definition import Field
 
-_NUMBER_AND_UNIT = re.compile(r"([+-]?[\d.,]+) ?([^\d.,].*)")
+NUMBER_AND_UNIT = re.compile(r"([+-]?[\d.,]+) ?([^\d.,].*)")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def read_numbers(field: Field, cells: Sequence[Cell], numbers: Floats, unit: str
     for position in np.flatnonzero(np.isnan(numbers)).tolist():
         if cells[position] == "" or key(cells[position]) in gaps:
             continue
-        parts = _NUMBER_AND_UNIT.fullmatch(text(cells[position]))
+        parts = NUMBER_AND_UNIT.fullmatch(text(cells[position]))
         own_unit = find_unit(field, parts[2]) if parts and not reads_two_ways(parts[1]) else None
         if parts and own_unit and not math.isnan(number(parts[1])):
             shown[position], units[position] = number(parts[1]), own_unit

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from reliability.cohorts import limits
@@ -30,7 +31,8 @@ def read_sheets(data: bytes, sheet: str | None) -> tuple[tuple[str, ...], dict[s
         _check_unpacked_size(data)
     try:
         child = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-m", __name__],
+            cwd=Path(__file__).parents[2],  # So that this very package is found, installed or not.
             input=json.dumps(sheet).encode() + b"\n" + data,
             capture_output=True,
             timeout=limits.WORKBOOK_SECONDS,
@@ -38,7 +40,7 @@ def read_sheets(data: bytes, sheet: str | None) -> tuple[tuple[str, ...], dict[s
         )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
         raise InputError(
-            f"The workbook is too large to open: the limit is {limits.CELLS:,} cells, counted out to the farthest one. "
+            f"The workbook is damaged, or too large to open: the limit is {limits.CELLS:,} cells, counted out to the farthest one. "
             "Delete stray cells far from the table, or save the sheet as CSV."
         ) from None
     answer = json.loads(child.stdout)
@@ -62,7 +64,7 @@ def _check_unpacked_size(data: bytes) -> None:
 def _parse(data: bytes, sheet: str | None) -> dict[str, Any]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
     if sheet is None:
@@ -71,7 +73,7 @@ def _parse(data: bytes, sheet: str | None) -> dict[str, Any]:
         chosen = [sheet] if sheet in names else [name for name in names if key(name) == key(sheet)]
     grids, cells = {}, 0
     for name in chosen:
-        grid = workbook.get_sheet_by_name(name)
+        grid = workbook.get_sheet_by_name(name, load_merged_cells=False)
         last_row, last_column = grid.end or (0, 0)
         cells += (last_row + 1) * (last_column + 1)
         limits.check_size(last_row, last_column + 1, cells)
