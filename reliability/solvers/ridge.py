@@ -5,10 +5,13 @@ patient with the outcome Y, and its residual is t = (Y − prediction) / stretch
 rᵢ − gᵢ t. So the conformal region needs only the weights g and the stretch, which is 1 plus the leverage.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky
+from numba import njit
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dpotrs
 
 from reliability.arrays import Floats, Ints
 from reliability.solvers.kernels import Kernel
@@ -24,6 +27,8 @@ SLOPE_TIE = 1e-12
 class Influence:
     """How m patients depend on the n training outcomes, and so how they would move the residuals."""
 
+    prediction: Floats
+    """(m,)"""
     weights: Floats
     """(m, n)"""
     stretch: Floats
@@ -49,7 +54,7 @@ class PrimalRidge:
         through_intercept = 1 / len(self._X)
         weights = solved @ self._X.T
         weights += through_intercept
-        return Influence(weights, 1 + through_intercept + np.vecdot(solved, X))
+        return Influence(self.predict(X), weights, 1 + through_intercept + np.vecdot(solved, X))
 
 
 class DualRidge:
@@ -79,33 +84,69 @@ class DualRidge:
         variance = np.maximum(self._kernel.diagonal(X) - np.vecdot(weights, rows), 0)
         variance += left_to_intercept**2 * self._intercept_variance
         weights += left_to_intercept[:, None] * self._intercept_weights
-        return Influence(weights, 1 + variance / self._ridge)
+        return Influence(rows @ self._multipliers + self._intercept, weights, 1 + variance / self._ridge)
 
 
 def _solve(factor: Floats, right_side: Floats) -> Floats:
-    return cho_solve((factor, True), right_side, check_finite=False)
+    # `cho_solve` without its checks, which take longer than solving for one patient.
+    return dpotrs(factor, right_side, lower=True)[0]
 
 
-def reach(sizes: Floats, slopes: Floats, needed: Ints) -> Floats:
-    """The largest t ≥ 0 at which at least `needed` rows have |size − slope · t| ≥ t. Shape (len(needed), m).
+@njit(cache=True, nogil=True)
+def hulls(
+    residuals: Floats, largest_first: Ints, weights: Floats, needed: Ints, lowest: Floats, highest: Floats
+) -> None:
+    """Fill `lowest` and `highest`, (len(needed), m), with the extreme t at which `needed` rows have |r − g t| ≥ |t|.
 
-    `sizes` is (n,) and not negative; `slopes` is (m, n). A row counts from 0 until it leaves, at size / (1 + slope).
-    One whose slope is over 1 comes back for good at size / (slope − 1), so the region can have gaps.
+    On each side of 0, write that as |size − slope · t| ≥ t with size and t not negative. A row counts from 0 until
+    it leaves, at size / (1 + slope). One whose slope is over 1 comes back for good at size / (slope − 1), so the
+    region can have gaps. Only the latest departures and earliest returns can decide the ends, and taking the
+    residuals `largest_first` meets the departures almost in order.
     """
-    m, n = slopes.shape
-    most = int(needed.max(initial=0))
-    # Column 0 stands for t = ∞. The reach is never below the departure of rank `needed`, so the rest stay unsorted.
-    latest = np.full((m, most + 1), np.inf)
-    if most:
-        closing_speeds = slopes + 1
-        departures = np.full((m, n), np.inf)
-        np.divide(sizes, closing_speeds, out=departures, where=closing_speeds > SLOPE_TIE)
-        departures.partition(n - most, axis=1)
-        latest[:, :0:-1] = np.sort(departures[:, n - most :], axis=1)
-    reaches = latest[:, needed]
-    for patient in np.flatnonzero(slopes.max(axis=1) > 1 - SLOPE_TIE):
-        gains = slopes[patient] - (1 - SLOPE_TIE)
-        returns = np.sort(sizes[gains > 0] / gains[gains > 0])
-        counts = np.arange(most + 1) + np.searchsorted(returns, latest[patient], side="right")
-        reaches[patient] = latest[patient, np.argmax(counts >= needed[:, None], axis=1)]
-    return reaches.T
+    most = 1
+    for count in needed:
+        most = max(most, count)
+    departures, negated_returns = np.empty(most), np.empty(most)
+    for patient in range(len(weights)):
+        for side, ends in ((-1.0, lowest), (1.0, highest)):
+            departed = returned = 0
+            floor = -1.0
+            for row in largest_first:
+                size = abs(residuals[row])
+                slope = side * math.copysign(1.0, residuals[row]) * weights[patient, row]
+                if slope + 1 <= SLOPE_TIE:
+                    departed = _keep_largest(departures, departed, np.inf)
+                elif size > floor * (slope + 1):
+                    departed = _keep_largest(departures, departed, size / (slope + 1))
+                    floor = departures[-1] if departed == most else floor
+                if slope > 1 - SLOPE_TIE:
+                    returned = _keep_largest(negated_returns, returned, -size / (slope - (1 - SLOPE_TIE)))
+            for level in range(len(needed)):
+                ends[level, patient] = side * _last_reach(departures, negated_returns[:returned], needed[level])
+
+
+@njit(cache=True, nogil=True)
+def _keep_largest(kept: Floats, filled: int, value: float) -> int:
+    """Insert into the descending `kept[:filled]`, dropping the smallest when full. Returns how many are kept."""
+    if filled == len(kept):
+        if value <= kept[-1]:
+            return filled
+        filled -= 1
+    place = filled
+    while place and kept[place - 1] < value:
+        kept[place] = kept[place - 1]
+        place -= 1
+    kept[place] = value
+    return filled + 1
+
+
+@njit(cache=True, nogil=True)
+def _last_reach(departures: Floats, negated_returns: Floats, needed: int) -> float:
+    """Come in from t = ∞ until the rows that have not yet left and those that have come back number `needed`."""
+    t, staying, back = np.inf, 0, len(negated_returns)
+    while staying + back < needed:
+        t = departures[staying]
+        staying += 1
+        while back and -negated_returns[back - 1] > t:
+            back -= 1
+    return t

@@ -10,6 +10,9 @@ from reliability.errors import InputError
 from reliability.hedging.online import OnlineRun, run_online
 from reliability.models.nearest_neighbour import NearestNeighbourLearner
 from reliability.models.refit import RefitLearner
+from reliability.models.rvm import RVMLearner
+from reliability.models.svm import SVMLearner
+from reliability.solvers.kernels import Kernel
 
 NEAREST = NearestNeighbourLearner()
 EPSILONS = [0.01, 0.05, 0.2]
@@ -53,6 +56,30 @@ def test_nearest_neighbour_errors_are_binomial(label_conditional, binary):
     if label_conditional:
         for label in range(3):
             assert_binomial_errors(run, y == label)
+
+
+@pytest.mark.parametrize("shares", [(0.7, 0.3), (0.5, 0.3, 0.2)])
+@pytest.mark.parametrize("label_conditional", [False, True])
+def test_svm_errors_are_binomial(label_conditional, shares):
+    X, y = patients(400, shares)
+    run = run_online(SVMLearner(Kernel("rbf", 0.05)), X, y, len(shares), label_conditional=label_conditional)
+    assert_binomial_errors(run)
+    assert run.tally(0.2).multiple[-1] < 60
+    if label_conditional:
+        assert_binomial_errors(run, y == 1)
+
+
+@pytest.mark.parametrize("gamma", [1e-9, 1e9])
+def test_svm_errors_are_binomial_at_an_extreme_gamma(gamma):
+    assert_binomial_errors(run_online(SVMLearner(Kernel("rbf", gamma)), *patients(150), 2))
+
+
+@pytest.mark.parametrize("learner", [NEAREST, SVMLearner(Kernel("rbf", 0.05)), RVMLearner(Kernel("rbf", 0.05))])
+@pytest.mark.parametrize("y", [[0, 0, 1, 0, 1, 1], [1] * 6])
+def test_six_rows_of_constant_features_are_ranked_by_chance_alone(learner, y):
+    run = run_online(learner, np.ones((6, 3)), y, 2)
+    assert np.all((run.p_values > 0) & (run.p_values < 1))
+    np.testing.assert_allclose(run.p_values[:, 0], run.p_values[:, 1])
 
 
 def test_the_first_steps_are_exactly_valid_too():

@@ -66,7 +66,7 @@ def check_hull(machine, X, y, x, epsilon):
 )
 def test_interval_is_the_hull_of_the_brute_force_region(kernel, n, d, ridge, epsilon, seed):
     X, y = sample(n + 1, d, seed)
-    machine = RidgeConfidenceMachine(ridge, kernel).fit(X[1:], y[1:])
+    machine = RidgeConfidenceMachine(ridge, kernel, gamma=1 / d).fit(X[1:], y[1:])
     check_hull(machine, X[1:], y[1:], X[0], epsilon)
 
 
@@ -75,7 +75,7 @@ def test_far_patients_whose_regions_have_gaps_get_the_hull(kernel):
     gaps = 0
     for seed in range(80):
         X, y = sample(13, seed=seed)
-        machine = RidgeConfidenceMachine(0.1, kernel, degree=2).fit(X[1:], y[1:])
+        machine = RidgeConfidenceMachine(0.1, kernel, gamma=0.3, degree=2).fit(X[1:], y[1:])
         gaps += sum(check_hull(machine, X[1:], y[1:], 4 * X[0], epsilon) for epsilon in (0.2, 0.5))
     assert gaps >= 3
 
@@ -94,7 +94,12 @@ def test_errors_are_binomial_with_a_fresh_cohort_for_each_patient(kernel):
     errors = np.zeros(len(epsilons))
     for seed in range(trials):
         X, y = sample(20, seed=seed)
-        low, high = RidgeConfidenceMachine(kernel=kernel).fit(X[1:], y[1:]).predict_intervals(X[:1], epsilons)[:, 0].T
+        low, high = (
+            RidgeConfidenceMachine(kernel=kernel, gamma=0.3)
+            .fit(X[1:], y[1:])
+            .predict_intervals(X[:1], epsilons)[:, 0]
+            .T
+        )
         errors += (y[0] < low) | (y[0] > high)
     fewest, most = binom.interval(0.999, trials, epsilons)
     assert np.all((fewest <= errors) & (errors <= most))
@@ -170,6 +175,7 @@ def test_a_repeated_column_in_huge_units_changes_nothing():
 
 def test_the_linear_machine_makes_no_square_matrix():
     X, y = sample(20_000)
+    RidgeConfidenceMachine().fit(X[:9], y[:9]).predict_interval(X[:2])  # compile first
     tracemalloc.start()
     RidgeConfidenceMachine().fit(X, y).predict_interval(X[:500])
     peak = tracemalloc.get_traced_memory()[1]
@@ -187,6 +193,15 @@ def test_gaps_and_reordered_columns_are_refused():
         machine.predict_interval(table.assign(age=np.nan))
 
 
+@pytest.mark.parametrize(
+    ("patients", "message"),
+    [([[0, np.nan, 0]], "NaN"), ([[0, np.inf, 0]], "infinity"), ([[0.0]], "1 features"), ([0.0, 0, 0], "2D array")],
+)
+def test_a_bad_array_of_patients_is_refused(patients, message):
+    with pytest.raises(ValueError, match=message):
+        RidgeConfidenceMachine().fit(*sample(20)).predict_interval(np.array(patients))
+
+
 @pytest.mark.parametrize("epsilon", [0, 1, 5, np.nan])
 def test_a_bad_level_is_refused(epsilon):
     X, y = sample(20)
@@ -199,7 +214,7 @@ def test_a_bad_level_is_refused(epsilon):
     [{"ridge": 0}, {"kernel": "sigmoid"}, {"gamma": -1}, {"gamma": "scale"}, {"degree": 2.5}, {"coef0": -1}],
 )
 def test_a_bad_setting_is_named(setting):
-    with pytest.raises(InputError, match=f"{next(iter(setting))} must be"):
+    with pytest.raises(InputError, match=f"{next(iter(setting))} is .* must be"):
         RidgeConfidenceMachine(**setting).fit(*sample(20))
 
 
