@@ -5,8 +5,7 @@ transduction continues. Leave-one-out fits and conformal completions start from 
 the patient left out, and the second must treat all patients alike.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -29,11 +28,13 @@ class RVMLearner:
 
     def fit(self, X: Floats, y: Ints, n_labels: int) -> "RVMFit":
         design = self.design(X)
-        machines = (RVMMachine(self, design, signs, solve(design, signs)) for signs in machine_signs(y, n_labels))
-        return RVMFit(X, y, n_labels, tuple(machines))
+        return RVMFit(X, y, n_labels, tuple(self.machine(design, signs) for signs in machine_signs(y, n_labels)))
 
     def design(self, X: Floats) -> Design:
         return Design.of(self.kernel, X, self.max_bases)
+
+    def machine(self, design: Design, signs: Floats, start: Solution | None = None) -> "RVMMachine":
+        return RVMMachine(self, design, signs, solve(design, signs, start), continued=start is not None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class RVMMachine:
     design: Design
     signs: Floats
     solution: Solution
+    continued: bool
 
     @property
     def X(self) -> Floats:
@@ -55,6 +57,10 @@ class RVMMachine:
 
     def outputs(self, batch: Floats) -> Floats:
         return self.learner.kernel.matrix(batch, self.relevance_vectors) @ self.solution.weights + self.solution.bias
+
+    def training_outputs(self) -> Floats:
+        """Equal rows get exactly equal outputs."""
+        return self.outputs(self.design.rows)[self.design.row_of]
 
     def try_patients(self, batch: Floats) -> "_NewPatients":
         return _NewPatients(self, batch)
@@ -68,20 +74,12 @@ class RVMMachine:
         return self.learner.design(np.vstack([self.X, x]))
 
     def transduced(self, design: Design, sign: float) -> "RVMMachine":
-        """The machine with one more patient, who is the last of `design`."""
-        signs = np.append(self.signs, sign)
+        """The machine with one more patient, given the `design_with` that patient."""
         start = self.solution if self.learner.transduction == "incremental" else None
-        return RVMMachine(self.learner, design, signs, solve(design, signs, start))
+        return self.learner.machine(design, np.append(self.signs, sign), start)
 
     def output_with(self, x: Floats, sign: float) -> float:
         return self.transduced(self.design_with(x), sign).outputs(x[None])[0]
-
-    def retrained(self, design: Design, signs: Floats) -> "RVMMachine":
-        return RVMMachine(self.learner, design, signs, solve(design, signs))
-
-    def training_outputs(self) -> Floats:
-        """Equal rows get exactly equal outputs."""
-        return self.outputs(self.design.rows)[self.design.row_of]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +92,7 @@ class RVMFit(OneAgainstRest[Floats]):
 
     def with_example(self, x: Floats, label: int) -> "RVMFit":
         design = self.machines[0].design_with(x)
-        signs = machine_signs(np.array([label]), self.n_labels)[:, 0]
+        signs = self.sides[:, label]
         machines = (machine.transduced(design, sign) for machine, sign in zip(self.machines, signs, strict=True))
         return RVMFit(np.vstack([self.X, x]), np.append(self.y, label), self.n_labels, tuple(machines))
 
@@ -112,11 +110,10 @@ class _NewPatients:
         return np.array([self.machine.output_with(x, sign) for x, sign in zip(self.patients, signs, strict=True)])
 
     def scores_with(self, sign: float) -> Scores:
-        X, signs = self.machine.X, np.append(self.machine.signs, sign)
+        learner, X, signs = self.machine.learner, self.machine.X, np.append(self.machine.signs, sign)
         scores = np.empty((len(self.patients), len(signs)))
         for completion, x in zip(scores, self.patients, strict=True):
-            design = self.machine.learner.design(np.vstack([X, x]))
-            completion[:] = -signs * self.machine.retrained(design, signs).training_outputs()
+            completion[:] = -signs * learner.machine(learner.design(np.vstack([X, x])), signs).training_outputs()
         return Scores(scores[:, :-1], scores[:, -1])
 
 
@@ -124,51 +121,46 @@ class _NewPatients:
 class _LeftOut:
     machine: RVMMachine
     rows: Ints
-
-    def _design_without(self, row: int) -> Design:
-        return self.machine.learner.design(np.delete(self.machine.X, row, axis=0))
-
-    @cached_property
-    def _removals(self) -> list[tuple[Solution, float]]:
-        """Each patient's solution without it, and its output there. Designs are large, and are not kept."""
-        X, removals = self.machine.X, []
-        for row in self.rows:
-            without = self.machine.retrained(self._design_without(row), np.delete(self.machine.signs, row))
-            removals.append((without.solution, without.outputs(X[[row]])[0]))
-        return removals
-
-    @cached_property
-    def _cold(self) -> RVMMachine:
-        """The full model as trained from nothing, which one that was continued is not."""
-        return self.machine.retrained(self.machine.learner.design(self.machine.X), self.machine.signs)
+    _removals: dict[int, tuple[Solution, float]] = field(default_factory=dict)
+    """By row, once asked for: the solution without it, and that solution's output there. Designs are too large."""
 
     @property
     def outputs(self) -> Floats:
-        return np.array([output for _, output in self._removals])
-
-    def _completed(self, row: int, sign: float) -> tuple[Floats, Floats]:
-        signs = self.machine.signs.copy()
-        signs[row] = sign
-        cold = self._cold
-        return signs, (cold if sign == cold.signs[row] else cold.retrained(cold.design, signs)).training_outputs()
+        for row in self.rows:
+            if row not in self._removals:
+                self._without(row)
+        return np.array([self._removals[row][1] for row in self.rows])
 
     def outputs_with(self, signs: Floats) -> Floats:
         if self.machine.learner.transduction == "retrain":
-            return np.array([self._completed(row, sign)[1][row] for row, sign in zip(self.rows, signs, strict=True)])
-        X, outputs = self.machine.X, []
-        for row, sign, (solution, _) in zip(self.rows, signs, self._removals, strict=True):
-            without = replace(
-                self.machine,
-                design=self._design_without(row),
-                signs=np.delete(self.machine.signs, row),
-                solution=solution,
-            )
-            outputs.append(without.output_with(X[row], sign))
-        return np.array(outputs)
+            return self._own(self._completions(signs))
+        X = self.machine.X
+        return np.array([self._without(i).output_with(X[i], sign) for i, sign in zip(self.rows, signs, strict=True)])
 
     def scores_with(self, sign: float) -> Scores:
-        scores = np.empty((len(self.rows), len(self.machine.signs)))
-        for completion, row in zip(scores, self.rows, strict=True):
-            signs, outputs = self._completed(row, sign)
-            completion[:] = -signs * outputs
-        return Scores(scores, scores[np.arange(len(self.rows)), self.rows])
+        outputs = self._completions(np.full(len(self.rows), sign))
+        return Scores(-self.machine.signs * outputs, -sign * self._own(outputs))
+
+    def _without(self, row: int) -> RVMMachine:
+        learner, X = self.machine.learner, self.machine.X
+        design, signs = learner.design(np.delete(X, row, axis=0)), np.delete(self.machine.signs, row)
+        if row in self._removals:
+            return RVMMachine(learner, design, signs, self._removals[row][0], continued=False)
+        without = learner.machine(design, signs)
+        self._removals[row] = without.solution, without.outputs(X[[row]])[0]
+        return without
+
+    def _completions(self, signs: Floats) -> Floats:
+        """(m, n): the training outputs when each row in turn has the given sign. Its own sign needs no new fit."""
+        full, learner = self.machine, self.machine.learner
+        if full.continued:
+            full = learner.machine(learner.design(full.X), full.signs)
+        outputs = np.tile(full.training_outputs(), (len(self.rows), 1))
+        for i in np.flatnonzero(signs != full.signs[self.rows]):
+            flipped = full.signs.copy()
+            flipped[self.rows[i]] = signs[i]
+            outputs[i] = learner.machine(full.design, flipped).training_outputs()
+        return outputs
+
+    def _own(self, outputs: Floats) -> Floats:
+        return outputs[np.arange(len(self.rows)), self.rows]

@@ -1,4 +1,8 @@
-"""Tipping and Faul's fast marginal-likelihood algorithm for two classes, with the Laplace approximation."""
+"""Sparse Bayesian classification of two classes: Tipping and Faul's fast marginal-likelihood algorithm.
+
+Each weight has a Gaussian prior with a variance 1/α of its own, and the bias a flat one. The variances maximise the
+marginal likelihood under the Laplace approximation; most come out as zero. See docs/rvm.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,67 +15,45 @@ from reliability.solvers.sparse_bayes_design import Design
 TOLERANCE = 1e-5
 """At a solution Q²/S is within this of 1 for each active basis, and at most this above 1 for every other."""
 
-_MAX_SWEEPS = 60
-W = 24
-
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The logit is bias + Σ weights[i] · kernel(x, centres[active[i]])."""
+    """The logit of x is bias + Σ weights[i] · kernel(x, centres[active[i]])."""
 
     active: Ints
     variances: Floats
     """The prior variance 1/α of each weight."""
     weights: Floats
     bias: float
+    barred: Ints
+    """Candidates kept out because they were added and deleted in a cycle. Nearly always none."""
     converged: bool
 
 
 def solve(design: Design, signs: Floats, start: Solution | None = None) -> Solution:
-    from reliability.solvers import sparse_bayes_steps as steps
+    """Fit one sign, ±1, a patient: from nothing, or from a solution on a design that this one extends."""
+    # Imported here so that those who fit no RVM never wait for its compiled code.
+    from reliability.solvers.sparse_bayes_search import Search
 
-    counts = np.bincount(design.row_of).astype(float)
-    positives = np.bincount(design.row_of, signs > 0)
-    n_positive = positives.sum()
+    n_positive = np.count_nonzero(signs > 0)
     n_negative = len(signs) - n_positive
     if not n_positive or not n_negative:
+        # The bias has no finite mode. Half a patient on each side is Jeffreys' estimate of the rate.
         return _base_rate(n_positive + 0.5, n_negative + 0.5)
     start = start or _base_rate(n_positive, n_negative)
-    values, offsets = design.candidates.values, design.candidates.offsets
-    active = start.active
-    variances = np.append(np.inf, start.variances)
-    weights = np.append(start.bias + start.weights @ offsets[active], start.weights)
-    entering = active[:0]
-    curvature, residuals, squares = np.empty(len(counts)), np.empty(len(counts)), np.empty(len(values))
-    tolerance = TOLERANCE
-    converged = False
-    for _ in range(_MAX_SWEEPS):
-        working = np.concatenate([active, entering])
-        bases = np.ones((len(working) + 1, len(counts)))
-        bases[1:] = values[working]
-        variances = np.concatenate([variances, np.zeros(len(entering))])
-        weights = np.concatenate([weights, np.zeros(len(entering))])
-        rounds = steps.settle(bases, counts, positives, variances, weights, tolerance)
-        kept = variances > 0
-        active, bases, variances, weights = working[kept[1:]], bases[kept], variances[kept], weights[kept]
-        steps.linearise(weights @ bases, counts, positives, curvature, residuals)
-        weighted = bases * curvature
-        whitened = np.linalg.inv(np.linalg.cholesky(weighted @ bases.T + np.diag(1 / variances))) @ weighted
-        products = values @ np.vstack([whitened, residuals]).T
-        steps.weighted_squares(values, curvature, squares)
-        sparsity = squares - np.einsum("ij,ij->i", products[:, :-1], products[:, :-1])
-        usable = sparsity > 2 * steps.ALIGNED * squares + 1e-26 * offsets**2 * curvature.sum()
-        usable[active] = False
-        ratios = np.divide(products[:, -1] ** 2, sparsity, out=np.zeros(len(values)), where=usable)
-        excess = ratios.max() - 1
-        if excess <= TOLERANCE and tolerance == TOLERANCE:
-            converged = rounds < 200
-            break
-        tolerance = TOLERANCE if excess < 0.5 else 0.3
-        entering = (-ratios.astype(np.float32)).argsort(kind="stable")[: max(W, len(active) // 2)]
-        entering = entering[ratios[entering] > 0.7]
-    return Solution(active, variances[1:], weights[1:], weights[0] - weights[1:] @ offsets[active], converged)
+    search = Search(
+        design,
+        np.bincount(design.row_of, signs > 0),
+        start.active,
+        np.append(np.inf, start.variances),
+        np.append(start.bias + start.weights @ design.offsets[start.active], start.weights),
+        start.barred,
+    )
+    converged = search.run(TOLERANCE)
+    bias = search.weights[0] - search.weights[1:] @ design.offsets[search.active]
+    return Solution(search.active, search.variances[1:], search.weights[1:], bias, search.barred, converged)
 
 
 def _base_rate(n_positive: float, n_negative: float) -> Solution:
-    return Solution(np.empty(0, np.intp), np.empty(0), np.empty(0), math.log(n_positive / n_negative), True)
+    none = np.empty(0, np.intp)
+    return Solution(none, np.empty(0), np.empty(0), math.log(n_positive / n_negative), none, converged=True)

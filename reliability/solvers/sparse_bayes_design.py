@@ -1,22 +1,11 @@
 """The rows a relevance vector machine is trained on, and the candidate bases it may choose from."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reliability.arrays import Floats, Ints
 from reliability.solvers.kernels import Kernel
-
-_CONSTANT = 1e-13
-"""A basis that varies by less than this share of its mean is a constant with rounding noise."""
-
-
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    values: Floats
-    """(bases, rows): each basis on each row, less its offset. The bias absorbs offsets, and sums keep their digits."""
-    offsets: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +20,10 @@ class Design:
     """For each patient, its place in `rows`."""
     centres: Floats
     """The rows on which a candidate basis is centred."""
+    bases: Floats
+    """(centres, rows): the kernel, less each basis's offset."""
+    offsets: Floats
+    """About each basis's mean. The bias absorbs it, and a nearly constant basis keeps its digits in sums."""
 
     @classmethod
     def of(cls, kernel: Kernel, X: Floats, max_bases: int | None) -> "Design":
@@ -44,20 +37,24 @@ class Design:
         centres = rows = rows[order]
         if max_bases is not None and max_bases < len(rows):
             centres = rows[(2 * np.arange(max_bases) + 1) * len(rows) // (2 * max_bases)]
-        return cls(kernel, max_bases, rows, order.argsort()[row_of], centres)
-
-    @cached_property
-    def candidates(self) -> Candidates:
-        values = self.kernel.matrix(self.centres, self.rows.copy())
-        offsets = values.mean(axis=1)
-        values -= offsets[:, None]
-        return Candidates(values, offsets)
+        # Given one array twice, NumPy computes a triangle and mirrors it, which is slower with few columns.
+        bases = kernel.matrix(centres, rows.copy())
+        offsets = bases.mean(axis=1)
+        bases -= offsets[:, None]
+        return cls(kernel, max_bases, rows, order.argsort()[row_of], centres, bases, offsets)
 
     def with_row(self, x: Floats) -> "Design":
         """One more patient. Rows and bases keep their places; a new row is a new candidate if the cap allows."""
         (same,) = (self.rows == x).all(axis=1).nonzero()
         if len(same):
-            return Design(self.kernel, self.max_bases, self.rows, np.append(self.row_of, same[0]), self.centres)
-        centres = self.centres if len(self.centres) == self.max_bases else np.vstack([self.centres, x])
-        rows = np.vstack([self.rows, x])
-        return Design(self.kernel, self.max_bases, rows, np.append(self.row_of, len(self.rows)), centres)
+            return replace(self, row_of=np.append(self.row_of, same[0]))
+        n_centres, n_rows = self.bases.shape
+        rows, centres, offsets = np.vstack([self.rows, x]), self.centres, self.offsets
+        bases = np.empty((n_centres + (n_centres != self.max_bases), n_rows + 1))
+        bases[:n_centres, :-1] = self.bases
+        bases[:n_centres, -1] = self.kernel.matrix(centres, x[None])[:, 0] - offsets
+        if len(bases) > n_centres:
+            own = self.kernel.matrix(x[None], rows)[0]
+            centres, offsets = np.vstack([centres, x]), np.append(offsets, own.mean())
+            bases[-1] = own - offsets[-1]
+        return Design(self.kernel, self.max_bases, rows, np.append(self.row_of, n_rows), centres, bases, offsets)

@@ -1,43 +1,32 @@
-"""The compiled loops of the sparse Bayes solver, on a small working set of bases.
+"""Tipping and Faul's steps on a small working set of bases, compiled.
 
-Basis 0 is the bias, whose prior is flat. Any other basis is active while its prior variance 1/α is positive.
+Basis 0 is the bias, whose prior variance is infinite. Any other basis is active while its variance 1/α is positive.
 
-Under one Laplace approximation, everything Tipping and Faul's steps need is in one symmetric *tableau*: the matrix
-ΦᵀBΦ + A after Gauss-Jordan elimination of the active bases. Its diagonal holds −Σᵢᵢ for an active basis and Sᵢ for
-an inactive one; a last row holds μᵢ and Qᵢ likewise. Adding, deleting and re-estimating are each a rank-one update.
+Under one Laplace approximation, all that the steps need is in one *tableau*: the symmetric matrix ΦᵀBΦ + A after
+Gauss-Jordan elimination of the active bases. Its diagonal holds −Σᵢᵢ for an active basis and Sᵢ for an inactive one;
+an extra last row holds μᵢ and Qᵢ likewise. Adding, deleting and re-estimating are each one rank-one update.
 """
 
 import math
 
 import numpy as np
-from numba import njit
 
 from reliability.arrays import Floats
+from reliability.solvers.sparse_bayes_rows import combine, compiled, inner_products, linearise, log_loss
 
 ALIGNED = 1e-10
-"""A basis whose S is below this share of φᵀBφ lies in the model's span, to within rounding, and is not added."""
+"""S or α below this share of φᵀBφ is lost in rounding. Such a basis is not added, and such an α not lowered."""
 
-_MAX_ROUNDS = 200
+MAX_DELETIONS = 12
+"""A basis deleted this often is caught in a cycle, and stays out."""
+
 _STEPS_PER_BASIS = 100
 _SAME_GAIN = 1 + 1e-7
-
-# Reassociation lets sums use vector instructions; infinities keep their meaning.
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-
-
-@_compiled
-def linearise(logits: Floats, counts: Floats, positives: Floats, curvature: Floats, residuals: Floats) -> None:
-    """Fill in the diagonal of B, and t − p, for each distinct row."""
-    for row in range(len(logits)):
-        odds = math.exp(-min(abs(logits[row]), 100.0))
-        likelier = 1.0 / (1.0 + odds)
-        rarer = odds * likelier
-        curvature[row] = counts[row] * likelier * rarer
-        above = positives[row] - counts[row] + counts[row] * rarer
-        residuals[row] = above if logits[row] > 0 else positives[row] - counts[row] * rarer
+_FAR_FROM_MODE = 4.0
+_UNDAMPED_ROUNDS = 6
 
 
-@_compiled
+@compiled
 def _subtract_outer(tableau: Floats, basis: int, factor: float, column: Floats) -> None:
     size = tableau.shape[1]
     for j in range(size):
@@ -49,9 +38,9 @@ def _subtract_outer(tableau: Floats, basis: int, factor: float, column: Floats) 
             tableau[i, j] -= scaled * column[j]
 
 
-@_compiled
+@compiled
 def _pivot(tableau: Floats, basis: int, direction: float, column: Floats) -> None:
-    """Eliminate a basis (direction 1), or undo that (−1)."""
+    """Eliminate a basis (direction 1), or undo that (−1). `column` is scratch space."""
     size = tableau.shape[1]
     inverse = 1.0 / tableau[basis, basis]
     _subtract_outer(tableau, basis, inverse, column)
@@ -61,40 +50,49 @@ def _pivot(tableau: Floats, basis: int, direction: float, column: Floats) -> Non
     tableau[basis, basis] = -inverse
 
 
-@_compiled
-def _ascend(tableau: Floats, variances: Floats, floors: Floats, tolerance: float, column: Floats) -> float:
-    """Take steps of largest gain under a fixed Laplace approximation. Returns the largest |Q²/S − 1| at the start."""
+@compiled
+def _best_step(variance: float, diagonal: float, last: float, floor: float) -> tuple[float, float, float]:
+    """For one basis: |Q²/S − 1|, twice the gain in log marginal likelihood, and the variance that gains it."""
+    if variance > 0:
+        if -diagonal >= variance:
+            return 1.0, 1.0, 0.0  # The data say nothing at all about this weight.
+        ratio = last * last / (variance + diagonal)
+        sparsity = (variance + diagonal) / (variance * variance)
+    elif diagonal > floor and last * last > diagonal:
+        ratio, sparsity = last * last / diagonal, diagonal
+    else:
+        return 0.0, 0.0, 0.0
+    excess = ratio - 1.0
+    optimum = variance + excess / sparsity
+    if optimum <= 0:
+        return -excess, max(last * last / diagonal - math.log(-diagonal / variance), 0.25 * excess * excess), 0.0
+    if excess > 0 and optimum * floor > 1.0:
+        if variance * floor > 0.5:
+            return 0.0, 0.0, 0.0
+        optimum = 1.0 / floor
+    # Near convergence the series is both quicker and more accurate than the logarithm.
+    small = abs(excess) < 0.1
+    gain = excess * excess * (0.5 - excess * (1 / 3 - 0.25 * excess)) if small else excess - math.log(ratio)
+    return abs(excess), gain, optimum
+
+
+@compiled
+def _ascend(
+    tableau: Floats, variances: Floats, floors: Floats, tolerance: float, reduction: float, column: Floats
+) -> float:
+    """Take steps of largest gain until the largest |Q²/S − 1| has fallen by `reduction`. Returns its first value."""
     size = len(variances)
     initial = 0.0
     for step in range(_STEPS_PER_BASIS * size):
         best, best_gain, best_variance, violation = 0, 0.0, 0.0, 0.0
         for i in range(1, size):
-            diagonal, last = tableau[i, i], tableau[size, i]
-            if variances[i] > 0:
-                undetermined = -diagonal / variances[i]
-                ratio = last * last / (variances[i] + diagonal)
-                optimum = variances[i] + (ratio - 1.0) * variances[i] / (1.0 - undetermined)
-                if undetermined >= 1.0:
-                    ratio, optimum = 0.0, 0.0
-            elif diagonal > floors[i] and last * last > diagonal:
-                undetermined = 1.0
-                ratio = last * last / diagonal
-                optimum = (ratio - 1.0) / diagonal
-            else:
-                continue
-            excess = ratio - 1.0
-            violation = max(violation, abs(excess))
-            if optimum <= 0:
-                gain = max(last * last / diagonal - math.log(undetermined), 0.25 * tolerance * tolerance)
-            elif abs(excess) < 0.1:
-                gain = excess * excess * (0.5 - excess * (1 / 3 - 0.25 * excess))
-            else:
-                gain = excess - math.log(ratio)
+            excess, gain, variance = _best_step(variances[i], tableau[i, i], tableau[size, i], floors[i])
+            violation = max(violation, excess)
             if gain > best_gain * _SAME_GAIN:
-                best, best_gain, best_variance = i, gain, max(optimum, 0.0)
+                best, best_gain, best_variance = i, gain, variance
         if step == 0:
             initial = violation
-        if best == 0 or violation <= max(0.5 * tolerance, 0.03 * min(initial, 1.0)):
+        if best == 0 or violation <= max(tolerance, reduction * min(initial, 1.0)):
             break
         if variances[best] == 0:
             tableau[best, best] += 1.0 / best_variance
@@ -109,85 +107,122 @@ def _ascend(tableau: Floats, variances: Floats, floors: Floats, tolerance: float
     return initial
 
 
-@_compiled
-def _combine(bases: Floats, weights: Floats, logits: Floats) -> None:
-    for row in range(len(logits)):
-        logits[row] = 0.0
-    for i in range(len(weights)):
-        weight = weights[i]
-        if weight != 0:
-            for row in range(len(logits)):
-                logits[row] += weight * bases[i, row]
-
-
-@_compiled
-def _cost(logits: Floats, counts: Floats, positives: Floats, variances: Floats, weights: Floats) -> float:
-    """The negative log posterior of the weights."""
-    cost = 0.0
-    for row in range(len(logits)):
-        logit = logits[row]
-        cost += counts[row] * (max(logit, 0.0) + math.log(1.0 + math.exp(-abs(logit)))) - positives[row] * logit
-    for i in range(1, len(weights)):
+@compiled
+def _eliminate(tableau: Floats, variances: Floats, weights: Floats, floors: Floats, column: Floats) -> float:
+    """From ΦᵀBΦ's lower triangle and Φᵀ(t − p), make the tableau. Returns the squared Newton decrement."""
+    size = len(variances)
+    for i in range(size):
+        for j in range(i):
+            tableau[j, i] = tableau[i, j]
+        floors[i] = ALIGNED * tableau[i, i]
+        if i > 0 and variances[i] > 0:
+            variances[i] = min(variances[i], 1e3 / floors[i])  # Keeps the pivots positive if B has grown.
+            tableau[i, i] += 1.0 / variances[i]
+            tableau[size, i] -= weights[i] / variances[i]
+    decrement = 0.0
+    for i in range(size):
         if variances[i] > 0:
-            cost += 0.5 * weights[i] * weights[i] / variances[i]
-    return cost
+            decrement += tableau[size, i] * tableau[size, i] / tableau[i, i]
+            _pivot(tableau, i, 1.0, column)
+    for i in range(size):
+        tableau[size, i] += weights[i]
+    return decrement
 
 
-@_compiled
+@compiled
+def _approach_mode(
+    bases: Floats, counts: Floats, positives: Floats, variances: Floats, weights: Floats, step: Floats, logits: Floats
+) -> None:
+    """Move the weights by `step`, halved until their posterior improves."""
+    share, start_cost = 0.0, 0.0
+    for attempt in range(200):
+        combine(bases, weights, logits)
+        cost = log_loss(logits, counts, positives)
+        for i in range(len(weights)):
+            if variances[i] > 0:
+                cost += 0.5 * weights[i] * weights[i] / variances[i]
+        if attempt == 0:
+            start_cost, share = cost, 1.0
+        elif cost < start_cost:
+            return
+        else:
+            share = -0.5 * abs(share)
+        for i in range(len(weights)):
+            weights[i] += share * step[i]
+
+
+@compiled
+def _damping(share: float, move: Floats, last_move: Floats, curvature: Floats) -> float:
+    """Aitken's rule: the share of a round's move that would cancel an oscillation between the last two rounds."""
+    along, length = 0.0, 0.0
+    for row in range(len(move)):
+        difference = move[row] - last_move[row]
+        along -= last_move[row] * difference * curvature[row]
+        length += difference * difference * curvature[row]
+        last_move[row] = move[row]
+    wanted = share * along / length if along > 0 else 1.0
+    return min(max(wanted, max(0.2 * share, 0.02)), min(2 * share, 1.0))
+
+
+@compiled
 def settle(
-    bases: Floats, counts: Floats, positives: Floats, variances: Floats, weights: Floats, tolerance: float
+    bases: Floats,
+    counts: Floats,
+    positives: Floats,
+    variances: Floats,
+    weights: Floats,
+    deletions: Floats,
+    tolerance: float,
+    max_rounds: int,
 ) -> int:
+    """Bring the variances and weights to a stationary point on the working set. Returns the rounds it took.
+
+    A round renews the Laplace approximation and ascends under it. `deletions` counts each basis's, in place.
+    """
     size, n_rows = bases.shape
-    logits, curvature, residuals = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
-    column, floors, newton = np.empty(size + 1), np.empty(size), np.empty(size)
+    logits, curvature, last_move = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
+    column, floors, step, proposed = np.empty(size + 1), np.empty(size), np.empty(size), np.empty(size)
     weighted, tableau = np.empty((size + 1, n_rows)), np.empty((size + 1, size))
-    for round_ in range(_MAX_ROUNDS):
-        _combine(bases, weights, logits)
-        linearise(logits, counts, positives, curvature, residuals)
+    every = np.arange(size + 1)
+    for row in range(n_rows):
+        last_move[row] = 0.0
+    share = 1.0
+    for rounds in range(1, max_rounds + 1):
+        combine(bases, weights, logits)
+        linearise(logits, counts, positives, curvature, weighted[size])
         for i in range(size):
             for row in range(n_rows):
                 weighted[i, row] = bases[i, row] * curvature[row]
-        for row in range(n_rows):
-            weighted[size, row] = residuals[row]
-        np.dot(weighted, bases.T, tableau)
+        inner_products(weighted, every, bases, tableau, True)
+        decrement = _eliminate(tableau, variances, weights, floors, column)
         for i in range(size):
-            floors[i] = ALIGNED * tableau[i, i]
-            if variances[i] > 0:
-                tableau[i, i] += 1.0 / variances[i]
-                tableau[size, i] -= weights[i] / variances[i]
-        decrement = 0.0
+            proposed[i] = variances[i]
+            if deletions[i] >= MAX_DELETIONS:
+                floors[i] = np.inf
+        damped = rounds > _UNDAMPED_ROUNDS
+        violation = np.inf
+        if decrement <= _FAR_FROM_MODE:
+            violation = _ascend(tableau, proposed, floors, tolerance, 0.003 if damped else 0.03, column)
         for i in range(size):
-            if variances[i] > 0:
-                decrement += tableau[size, i] ** 2 / tableau[i, i]
-                _pivot(tableau, i, 1.0, column)
-        if decrement > 4.0:
-            cost = _cost(logits, counts, positives, variances, weights)
-            for i in range(size):
-                newton[i] = tableau[size, i] if variances[i] > 0 else 0.0
-                weights[i] += newton[i]
-            for _ in range(200):
-                _combine(bases, weights, logits)
-                if _cost(logits, counts, positives, variances, weights) < cost:
-                    break
-                for i in range(size):
-                    newton[i] *= 0.5
-                    weights[i] -= newton[i]
+            step[i] = (tableau[size, i] if proposed[i] > 0 else 0.0) - weights[i]
+        if decrement > _FAR_FROM_MODE:
+            _approach_mode(bases, counts, positives, variances, weights, step, logits)
             continue
-        for i in range(size):
-            tableau[size, i] += weights[i]
-        violation = _ascend(tableau, variances, floors, tolerance, column)
-        if violation <= 0.5 * tolerance and decrement <= 0.01 * tolerance * tolerance:
-            return round_ + 1
-        for i in range(size):
-            weights[i] = tableau[size, i] if variances[i] > 0 else 0.0
-    return _MAX_ROUNDS
-
-
-@_compiled
-def weighted_squares(bases: Floats, curvature: Floats, squares: Floats) -> None:
-    """Fill in φᵀBφ for each basis."""
-    for i in range(len(bases)):
-        total = 0.0
-        for row in range(len(curvature)):
-            total += bases[i, row] * bases[i, row] * curvature[row]
-        squares[i] = total
+        settled = violation <= tolerance and decrement <= 0.04 * tolerance * tolerance
+        if settled:
+            share = 1.0
+        elif damped:
+            combine(bases, step, logits)
+            share = _damping(share, logits, last_move, curvature)
+        weights[0] += share * step[0]
+        for i in range(1, size):
+            # Damping alone would shrink a basis for ever: it goes once the data hardly determine its weight.
+            if proposed[i] == 0 and variances[i] > 0 and (share == 1.0 or variances[i] * tableau[i, i] < 0.05):
+                variances[i] = weights[i] = 0.0
+                deletions[i] += 1
+            else:
+                variances[i] = share * proposed[i] + (1.0 - share) * variances[i]
+                weights[i] += share * step[i]
+        if settled:
+            return rounds
+    return max_rounds
