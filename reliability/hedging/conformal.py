@@ -53,6 +53,11 @@ class Ranking:
             peers = peers & (left_out[:, None] != np.arange(len(self.y)))
         return peers
 
+    def least_p_values(self, strata: Ints | None = None) -> Floats:
+        """(K,) or (m, K): with m peers, no p-value is below 1 / (m + 1)."""
+        peers = [np.count_nonzero(self.peers(label, strata), axis=-1) for label in range(self.n_labels)]
+        return 1 / (np.transpose(peers) + 1)
+
     def full_p_values(self, trial: Trial, strata: Ints | None = None, left_out: Ints | None = None) -> Floats:
         """(m, K): the model learns each patient with each label in turn."""
         return np.column_stack(

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import entr
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.hedging.ties import tied
 
 
 @dataclass(frozen=True)
@@ -21,10 +20,11 @@ class Threshold:
     def passes(self, reliability: Floats) -> Bools:
         if self.value is None:
             return np.full(len(reliability), self.faultless)
-        return tied(reliability) >= self.value
+        return reliability >= self.value
 
 
 def best_threshold(reliability: Floats, right: Bools) -> Threshold:
+    """`reliability` must have its ties restored already: see `ties`."""
     return _best_thresholds(reliability, right, np.ones((1, len(right)), dtype=bool))[0]
 
 
@@ -39,9 +39,8 @@ def cross_fitted_passes(reliability: Floats, right: Bools, folds: Ints) -> Bools
 
 def _best_thresholds(reliability: Floats, right: Bools, subsets: Bools) -> list[Threshold]:
     """The best threshold within each row of `subsets`."""
-    values = tied(reliability)
-    order = np.argsort(-values)
-    values, subsets = values[order], subsets[:, order]
+    order = np.argsort(-reliability)
+    values, subsets = reliability[order], subsets[:, order]
     tie_ends = np.append(values[1:] != values[:-1], True)
     upper = subsets.cumsum(axis=1)[:, tie_ends]
     upper_right = (subsets & right[order]).cumsum(axis=1)[:, tie_ends]

@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability.arrays import Bools, Ints
 from reliability.hedging.conformal import prediction_sets
-from reliability.hedging.out_of_sample import Hedger, Hedges
+from reliability.hedging.hedger import Hedger, Hedges
 
 LEAST_TRACK_RECORD = 20
 LEAST_PERCENT_RIGHT = 90
@@ -32,21 +32,28 @@ class Verdicts:
 
 
 def judge(hedger: Hedger, hedges: Hedges, epsilon: float) -> Verdicts:
-    """The verdicts on new patients, or on `hedger.record`, where each patient's own fold is no precedent."""
+    """The verdicts on new patients, or on `hedger.record`."""
     record, n_labels = hedger.record, hedger.ranking.n_labels
     passed = record.stable & _alone(record, prediction_sets(record.p_values, epsilon))
 
     def count(members: Bools) -> Ints:
         by_fold = np.zeros((hedger.folds.max() + 1, n_labels), dtype=np.intp)
         np.add.at(by_fold, (hedger.folds[members], record.diagnosis[members]), 1)
-        own_fold = by_fold[hedger.folds, record.diagnosis] if hedges is record else 0
-        return by_fold.sum(axis=0)[hedges.diagnosis] - own_fold
+        return by_fold
 
-    precedents, right = count(passed), count(passed & (record.diagnosis == hedger.y))
-    proven = (precedents >= LEAST_TRACK_RECORD) & (100 * right >= LEAST_PERCENT_RIGHT * precedents)
+    by_fold = np.stack([count(passed), count(passed & (record.diagnosis == hedger.y))])
+    precedents, right = totals = by_fold.sum(axis=1)[:, hedges.diagnosis]
+    proven = _proven(precedents, right)
+    if hedges is record:
+        # Judged on a record that includes themselves, reliable patients would be 90% right by construction.
+        proven &= _proven(*(totals - by_fold[:, hedger.folds, record.diagnosis]))
     sets = prediction_sets(hedges.p_values, epsilon)
     alone = _alone(hedges, sets)
     return Verdicts(sets, alone, precedents, right, proven, hedges.stable & alone & ~hedges.unlike & proven)
+
+
+def _proven(precedents: Ints, right: Ints) -> Bools:
+    return (precedents >= LEAST_TRACK_RECORD) & (100 * right >= LEAST_PERCENT_RIGHT * precedents)
 
 
 def _alone(hedges: Hedges, sets: Bools) -> Bools:

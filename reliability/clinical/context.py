@@ -1,0 +1,51 @@
+"""What the cohort itself says of a patient, with no model in between."""
+
+import numpy as np
+
+from reliability.arrays import Floats
+from reliability.clinical.prepared import Prepared
+from reliability.clinical.records import Matches
+
+LEAST_MATCHES = 20
+SIMULATED = "This cohort is simulated, for teaching."
+
+
+def matching_patients(prepared: Prepared, values: Floats) -> list[Matches | None]:
+    """On few findings the SVM's probability is coarse, so the observed rate is shown beside it."""
+    cohort = prepared.cohort
+    categories = [index for index in prepared.fields if cohort.definition.fields[index].levels]
+    if not categories:
+        return [None] * len(values)
+    recorded = cohort.values[:, categories]
+
+    def matches(levels: tuple[float, ...]) -> Matches | None:
+        outcomes = cohort.outcome[(recorded == levels).all(axis=1)]
+        counts = np.bincount(outcomes, minlength=len(cohort.labels)).tolist()
+        enough = len(outcomes) >= LEAST_MATCHES
+        return Matches(len(outcomes), dict(zip(cohort.labels, counts, strict=True))) if enough else None
+
+    patterns = list(map(tuple, values[:, categories]))
+    found = {levels: matches(levels) for levels in set(patterns)}
+    return [found[levels] for levels in patterns]
+
+
+def cohort_notes(prepared: Prepared, values: Floats) -> list[list[str]]:
+    """For each patient: findings that the cohort cannot use, and those beyond anything it has seen."""
+    cohort, used = prepared.cohort, set(prepared.fields)
+    notes = [[SIMULATED] if cohort.definition.simulated else [] for _ in values]
+    for index in np.flatnonzero(np.isfinite(values).any(axis=0)):
+        field, given, recorded = cohort.definition.fields[index], values[:, index], cohort.values[:, index]
+        if index not in used:
+            rows, note = np.isfinite(given), f"{field.label} is not used: too few of the cohort had it recorded."
+        elif field.levels:
+            rows, note = (
+                ~(given[:, None] == np.unique(recorded)).any(axis=1),
+                f"No one in the cohort had this {field.label}.",
+            )
+        else:
+            low, high, unit = np.nanmin(recorded), np.nanmax(recorded), f" {field.unit}" if field.unit else ""
+            rows = (given < low) | (given > high)
+            note = f"{field.label} is outside the cohort's range, {low:g} to {high:g}{unit}."
+        for row in np.flatnonzero(rows):
+            notes[row].append(note)
+    return notes

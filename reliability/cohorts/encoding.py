@@ -1,0 +1,53 @@
+"""Findings as the numbers a model sees. Nothing here uses the outcome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.arrays import Bools, Floats, Ints
+from reliability.cohorts.cohort import Cohort
+
+_LEAST_KNOWN = 10
+
+
+def usable_fields(cohort: Cohort) -> Bools:
+    """The fields recorded for enough of the cohort to learn from."""
+    return np.isfinite(cohort.values).sum(axis=0) >= min(_LEAST_KNOWN, len(cohort) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Numbers are standardised; a two-level category is one 0/1 column, and a longer one has a column a level.
+
+    A gap takes the cohort's mean, with no indicator column: which tests were skipped can give the outcome away.
+    Only a cohort's own rows have gaps here, since a patient is given a model without the fields it lacks.
+    """
+
+    fields: Ints
+    """The field behind each encoded column."""
+    levels: Ints
+    """The level that each column marks, or −1 for a number."""
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def learn(cls, cohort: Cohort, fields: tuple[int, ...]) -> "Encoder":
+        columns = []
+        for index in fields:
+            count = len(cohort.definition.fields[index].levels)
+            columns += [(index, level) for level in ([-1] if count == 0 else [1] if count == 2 else range(count))]
+        sources, levels = np.array(columns, dtype=np.intp).T
+        raw = _expanded(cohort.values, sources, levels)
+        varies = np.nanmax(raw, axis=0) > np.nanmin(raw, axis=0)
+        scales = np.where((levels < 0) & varies, np.nanstd(raw, axis=0), 1.0)
+        return cls(sources, levels, np.nanmean(raw, axis=0), scales)
+
+    def encode(self, values: Floats) -> Floats:
+        """(patients, encoded columns) from (patients, all of the definition's fields)."""
+        scaled = (_expanded(values, self.fields, self.levels) - self.centres) / self.scales
+        return np.ascontiguousarray(np.where(np.isnan(scaled), 0.0, scaled))
+
+
+def _expanded(values: Floats, fields: Ints, levels: Ints) -> Floats:
+    picked = values[:, fields]
+    return np.where((levels < 0) | np.isnan(picked), picked, picked == levels)
