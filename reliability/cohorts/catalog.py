@@ -8,7 +8,6 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from reliability.cohorts.cells import key
 from reliability.cohorts.cohort import Cohort, cohort_from_table
 from reliability.cohorts.columns import column_names
 from reliability.cohorts.definition import SHIPPED, Definition, parse_definition
@@ -66,7 +65,7 @@ def load_cohort(
         definition = load_definition(definition)
     origin = source if isinstance(source, Table) else _find(source)
     if isinstance(origin, Path) and origin.suffix.lower() == ".toml":
-        own = load_definition(source)
+        own = load_definition(origin)
         origin, sheet, definition = _existing_table(own, origin.parent), sheet or own.sheet, definition or own
         is_listed = str(source) in _definition_files()
     else:
@@ -81,7 +80,7 @@ def load_cohort(
         cohort = cohort_from_table(table, proposal.definition, training=training)
         return replace(cohort, notes=(*cohort.notes, *(warning.sentence for warning in proposal.warnings)))
     column = definition.outcome.column
-    if outcome is not None and key(outcome) not in map(key, (column, *definition.outcome.aliases)):
+    if outcome is not None and definition.resolve(outcome) != column:
         raise InputError(f"The outcome of '{definition.name}' is '{column}', not '{outcome}'.")
     definition = with_positive(definition, positive) if positive is not None else definition
     definition = leave_out(definition, ignore) if ignore else definition

@@ -4,9 +4,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Generic, TypeVar
 
 # A workbook's numbers stay floats, as no decimal mark is in doubt there.
 Cell = str | float
+Named = TypeVar("Named")
 
 DECIMAL_MARKS = {".": "A point: 1.234 is a little over one", ",": "A comma: 1,234 is a little over one"}
 
@@ -68,6 +70,20 @@ def key(cell: Cell) -> str:
     if is_number(cell):
         return text(number(cell) + 0.0)
     return _JOINERS.sub("", unicodedata.normalize("NFKC", tidy(text(cell))).casefold())
+
+
+class Names(Generic[Named]):
+    """Finds a thing by its exact name, or else by `key` where that fits just one: a table may have both b and B."""
+
+    def __init__(self, named: Iterable[tuple[str, Named]]) -> None:
+        self._exact = dict(named)
+        self._loose: dict[str, Named | None] = {}
+        for name, thing in self._exact.items():
+            if self._loose.setdefault(key(name), thing) != thing:
+                self._loose[key(name)] = None
+
+    def get(self, name: str) -> Named | None:
+        return self._exact[name] if name in self._exact else self._loose.get(key(name))
 
 
 def _keys(spellings: str) -> frozenset[str]:

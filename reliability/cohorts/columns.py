@@ -42,13 +42,6 @@ def split_unit(header: str) -> tuple[str, str | None]:
     return (parts[1], parts[2]) if parts else (header, None)
 
 
-def fields_by_key(fields: Sequence[Field]) -> dict[str, Field]:
-    """Names and aliases, and the labels that only one field has."""
-    labels = Counter(key(field.label) for field in fields)
-    by_label = {key(field.label): field for field in fields if labels[key(field.label)] == 1}
-    return by_label | {key(name): field for field in fields for name in (field.name, *field.aliases)}
-
-
 def column_names(definition: Definition) -> list[str]:
     """The headers by which a sheet of this definition's patients is known."""
     return [name for field in definition.fields for name in (field.name, field.label, *field.aliases)]
@@ -56,6 +49,8 @@ def column_names(definition: Definition) -> list[str]:
 
 def find_column(table: Table, name: str) -> int:
     """The position of the column with this header, with or without its unit."""
+    if name in table.header:
+        return table.header.index(name)
     for headers in (table.header, [split_unit(header)[0] for header in table.header]):
         if (keys := list(map(key, headers))).count(key(name)) == 1:
             return keys.index(key(name))
@@ -77,16 +72,15 @@ def read_columns(table: Table, definition: Definition, coding: str | None, with_
     read = {name: _read(table, match, definition, chosen) for name, match in matches.items()}
     used = {match.position for match in matches.values()}
     others = tuple(position for position in range(len(header)) if position not in used)
-    expected = set(map(key, [*definition.left_out, outcome.name, *outcome.aliases]))
     notes = [f"Read with the coding '{coding}': {chosen.description}"] if chosen else []
     notes += [
         f"Column '{header[match.position]}' was converted from {match.unit} to {match.field.unit}."
         for match in matches.values()
         if match.unit not in (None, match.field.unit)
     ]
-    if unused := [header[position] for position in others if key(header[position]) in expected]:
+    if unused := [header[position] for position in others if definition.resolve(header[position])]:
         notes.append(f"Not used as findings: {quote(unused, len(unused))}.")
-    return Columns(matches, read, tuple(p for p in others if key(header[p]) not in expected), tuple(notes))
+    return Columns(matches, read, tuple(p for p in others if not definition.resolve(header[p])), tuple(notes))
 
 
 def unrecognised_note(names: Sequence[str]) -> list[str]:
@@ -115,9 +109,9 @@ def _find_coding(definition: Definition, coding: str | None) -> Coding | None:
 def _header(table: Table, definition: Definition, coding: Coding | None) -> Sequence[str]:
     if table.has_header or any(field.name in table.header for field in definition.fields):
         return table.header
-    outcome = set(map(key, [definition.outcome.column, *definition.outcome.aliases]))
+    outcome = definition.outcome.column
     for each in [coding] if coding else definition.codings.values():
-        for order in (each.columns, [name for name in each.columns if key(name) not in outcome]):
+        for order in (each.columns, [name for name in each.columns if definition.resolve(name) != outcome]):
             if len(order) == len(table.header) and coding:
                 return order
             if len(order) == len(table.header):
@@ -129,35 +123,39 @@ def _header(table: Table, definition: Definition, coding: Coding | None) -> Sequ
 
 
 def _match(header: Sequence[str], definition: Definition) -> dict[str, Match]:
-    fields = (*definition.fields, definition.outcome.as_field())
-    known = fields_by_key(fields)
-    by_name = {field.name: field for field in fields}
-    coded = {key(name): by_name[field] for each in definition.codings.values() for name, field in each.names.items()}
+    fields = {field.name: field for field in (*definition.fields, definition.outcome.as_field())}
+    coded = {key(name): field for each in definition.codings.values() for name, field in each.names.items()}
     with_units = {
-        key(name + unit.replace("/", slash)): (field, unit)
-        for field in fields
+        key(name + unit.replace("/", slash)): (field.name, unit)
+        for field in fields.values()
         for unit in units_of(field)
         for name in (field.name, field.label, *field.aliases)
         for slash in ("/", "")
     }
-    left_out = set(map(key, definition.left_out)) - {key(name) for name in by_name}
-    known |= coded
+
+    def identify(column: str) -> tuple[str | None, str | None, bool]:
+        """The column's field, the unit that it states, and whether it means nothing without a coding."""
+        plain = _REPEAT.sub("", column).removeprefix("'")
+        for name, unit in ((column, None), (plain, None), split_unit(plain)):
+            if found := coded.get(key(name)) or definition.resolve(name):
+                return found, unit, key(name) in coded
+        found, unit = with_units.get(key(plain), (None, None))
+        return found, unit, False
+
     matches: dict[str, Match] = {}
     problems = []
     for position, column in enumerate(header):
-        if key(column) in left_out:
+        name, written, needs_coding = identify(column)
+        if name not in fields:
             continue
-        name = column if key(column) in known else _REPEAT.sub("", column).removeprefix("'")
-        name, written = (name, None) if key(name) in known else split_unit(name)
-        field, unit = (known[key(name)], None) if key(name) in known else with_units.get(key(name), (None, None))
-        if field is None:
-            continue
-        if written and field.unit and not (unit := find_unit(field, written)):
+        field = fields[name]
+        unit = find_unit(field, written) if written else None
+        if written and field.unit and not unit:
             problems.append(Problem(unit_advice(field), column=column))
-        if field.name in matches:
-            first = header[matches[field.name].position]
+        if name in matches:
+            first = header[matches[name].position]
             problems.append(Problem(f"it gives the same finding as column '{first}'. Keep one.", column=column))
-        matches[field.name] = Match(position, field, unit, key(name) in coded)
+        matches[name] = Match(position, field, unit, needs_coding)
     if problems:
         raise InputError(problems)
     return matches

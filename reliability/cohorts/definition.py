@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from reliability.cohorts import limits
 from reliability.cohorts.baseline_tables import BaselineTables
-from reliability.cohorts.cells import key
+from reliability.cohorts.cells import Names, key
 from reliability.errors import InputError, Problem
 from reliability.paths import DATA
 
@@ -158,12 +158,11 @@ class Definition(_Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         columns = {column.name: column for column in (*self.fields, self.outcome.as_field())}
-        spellings = [
-            spelling
-            for column in (*self.fields, self.outcome.as_field())
-            for spelling in {key(name): name for name in (column.name, *column.aliases)}.values()
-        ]
-        _check_distinct("the names and aliases of fields and outcome", spellings)
+        headers = Counter(
+            name for column in (*self.fields, self.outcome.as_field()) for name in {column.name, *column.aliases}
+        )
+        if repeated := [name for name, count in headers.items() if count > 1]:
+            raise ValueError(f"'{repeated[0]}' is the name or alias of two columns")
         _check_distinct("steps", self.steps)
         _check_known("the step", (field.step for field in self.fields), self.steps)
         _check_known("the stratum's category field", [self.stratum], (f.name for f in self.fields if f.levels))
@@ -180,15 +179,38 @@ class Definition(_Record):
     def _positions(self) -> dict[str, int]:
         return {field.name: position for position, field in enumerate(self.fields)}
 
+    @cached_property
+    def _names(self) -> Names[str]:
+        columns = (*self.fields, self.outcome.as_field())
+        named = {name: name for name in self.left_out}
+        named |= {name: column.name for column in columns for name in (column.name, *column.aliases)}
+        taken = Counter([*set(map(key, named)), *(key(field.label) for field in self.fields)])
+        return Names(
+            (named | {field.label: field.name for field in self.fields if taken[key(field.label)] == 1}).items()
+        )
+
+    def resolve(self, header: str) -> str | None:
+        """The name of the field, outcome or left-out column that has this name, alias or label."""
+        return self._names.get(header)
+
+    def find(self, header: str) -> Field | None:
+        """The field that has this name, alias or label."""
+        name = self.resolve(header)
+        return self.field(name) if name in self._positions else None
+
     def index(self, name: str) -> int:
         return self._positions[name]
 
     def field(self, name: str) -> Field:
         return self.fields[self.index(name)]
 
+    def __copy__(self) -> Self:
+        # Without this, model_copy would carry the cached look-ups over to a copy with other fields.
+        return self.model_construct(**dict(self))
+
     def replace(self, **changes: Any) -> "Definition":
         """A checked copy with these keys changed."""
-        return make_definition({name: getattr(self, name) for name in Definition.model_fields} | changes)
+        return make_definition(dict(self) | changes)
 
 
 def make_definition(content: Mapping[str, Any]) -> Definition:

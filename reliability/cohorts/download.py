@@ -59,8 +59,8 @@ def _check(data: bytes, definition: Definition, download: Download) -> None:
     cohort = cohort_from_table(
         read_table(data, "the file", definition.sheet, wanted=column_names(definition)), definition
     )
-    is_empty = np.isnan(cohort.values).all(axis=0)
-    if absent := [field.name for field, empty in zip(definition.fields, is_empty, strict=True) if empty]:
+    columns = zip(definition.fields, cohort.values.T, strict=True)
+    if absent := [field.name for field, values in columns if np.isnan(values).all()]:
         raise InputError(f"The file lacks {quote(absent)}.")
     found = {label: int(np.sum(cohort.outcome == index)) for index, label in enumerate(cohort.labels)}
     if found != download.patients:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from reliability.cohorts import limits
-from reliability.cohorts.cells import Cell, is_missing, is_number, key, text
+from reliability.cohorts.cells import Cell, is_missing, is_number, text
 from reliability.errors import Problem
 
 Row = Sequence[Cell]
@@ -147,12 +147,12 @@ def _find_faults(body: Rows, width: int) -> dict[int, Problem]:
 
 
 def _number_repeats(names: list[str]) -> tuple[str, ...]:
-    header: dict[str, str] = {}
+    header: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for name in names:
         numbered = name
-        while key(numbered) in header:
+        while numbered in header:
             repeats[name] += 1
             numbered = f"{name} #{repeats[name] + 1}"
-        header[key(numbered)] = numbered
-    return tuple(header.values())
+        header[numbered] = None
+    return tuple(header)

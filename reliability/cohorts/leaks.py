@@ -11,19 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reliability.arrays import Floats, Ints
+from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts.columns import quote
 from reliability.cohorts.inference import Caution
 
-_AFTERWARDS = re.compile(
-    r"treat|manage|therap|surg|operat|complicat|severity|stay|discharg|outcome|diagnos|follow|death|died|surviv|histolog",
-    re.I,
-)
+_AFTERWARDS = re.compile(r"complicat|of[ _-]?stay|discharg|outcome|follow[ _-]?up|death|died|surviv", re.I)
+_OFTEN_AFTERWARDS = re.compile(r"treat|manage|therap|surg|operat|severity|diagnos", re.I)
 _BEFOREHAND = re.compile(r"prev|prior|past|history|family|pre[ _-]?(op|treat)|baseline", re.I)
 _FEWEST_PATIENTS = 30
 _MOST_INDICATORS = 500
 _LOOKUP_LEVELS = 20
-_CHANCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -43,12 +40,13 @@ class _Guess:
         blind = self.counts.sum(axis=0).max()
         return float((right - blind) / max(self.counts.sum() - blind, 1))
 
-    @property
-    def has_pure_group(self) -> bool:
-        """Whether some group has one label alone, and is too large for that to be chance."""
+    def has_group_with(self, share: float) -> bool:
+        """Whether some group has at most this share of the other labels expected in it, and not by chance."""
+        sizes = self.counts.sum(axis=1, keepdims=True)
         shares = self.counts.sum(axis=0) / self.counts.sum()
-        is_pure = (self.counts > 0).sum(axis=1) == 1
-        return bool(np.any(is_pure & (shares[self.counts.argmax(axis=1)] ** self.counts.sum(axis=1) < _CHANCE)))
+        others, expected = sizes - self.counts, sizes * (1 - shares)
+        error = np.sqrt(expected * shares * (1 - sizes / self.counts.sum()))
+        return bool(np.any((others <= share * expected) & (expected - others > 3 * error + 0.5)))
 
     @property
     def restates(self) -> bool:
@@ -67,7 +65,9 @@ def find_leaks(columns: Mapping[str, Floats], outcome: NDArray, categories: set[
             found[name] = caution
     for names, groups in _indicator_sets(columns):
         if (guess := _guess(groups, outcome)).restates:
-            reason = f"together, {quote(names)} give the outcome for {_percent(guess)} of patients"
+            reason = (
+                f"{len(names)} columns ({quote(sorted(names), 3)}) together give it for {_percent(guess)} of patients"
+            )
             found |= {name: _leak(name, reason) for name in names}
     return found
 
@@ -101,12 +101,13 @@ def _examine(name: str, values: Floats, outcome: Ints, is_category: bool) -> Cau
         return _leak(name, alone)
     if not is_known.all():
         gaps = _guess(is_known, outcome)
-        if gaps.has_pure_group and np.ptp(outcome[is_known]) == 0:
+        chance = np.mean(outcome == outcome[is_known][0]) ** is_known.sum()
+        if np.ptp(outcome[is_known]) == 0 and chance < 1e-6:
             return _leak(name, "it is recorded only for patients with one outcome")
         if gaps.errors_removed >= 0.5:
             return _suspect(name, f"whether it is recorded gives the outcome for {_percent(gaps)} of patients")
-    if _AFTERWARDS.search(name) and not _BEFOREHAND.search(name):
-        if guess.has_pure_group or guess.errors_removed >= 0.5:
+    if (_AFTERWARDS.search(name) or _OFTEN_AFTERWARDS.search(name)) and not _BEFOREHAND.search(name):
+        if guess.has_group_with(1 if _AFTERWARDS.search(name) else 0.15) or guess.errors_removed >= 0.5:
             return _leak(name, "by its name it follows the diagnosis, and its values bear that out")
         return _suspect(name, "by its name it may follow the diagnosis")
     return _suspect(name, alone) if guess.errors_removed >= 0.85 else None
@@ -129,7 +130,7 @@ def _cut(values: Floats, outcome: Ints) -> Floats:
 
 def _indicator_sets(columns: Mapping[str, Floats]) -> Iterator[tuple[list[str], Ints]]:
     """Two-valued columns of which no patient has two: one category, spread out. Yields it put together again."""
-    marks = {}
+    marks: dict[str, Bools] = {}
     for name, values in columns.items():
         distinct = np.unique(values[~np.isnan(values)])
         if len(distinct) == 2 and len(marks) < _MOST_INDICATORS:

@@ -12,7 +12,7 @@ import numpy as np
 
 from reliability.arrays import Floats, Ints
 from reliability.cohorts.cells import Cell, key, number, reads_two_ways, text, tidy
-from reliability.cohorts.columns import fields_by_key, quote, read_columns, unrecognised_note
+from reliability.cohorts.columns import quote, read_columns, unrecognised_note
 from reliability.cohorts.definition import Definition, Field
 from reliability.cohorts.tables import Table
 from reliability.cohorts.values import Values, find_unit, read_levels, read_numbers, unit_advice
@@ -48,18 +48,17 @@ def read_findings(
     definition: Definition, findings: Mapping[str, object], units: Mapping[str, str] = MappingProxyType({})
 ) -> Floats:
     """One patient's values, (fields,). None, NaN and "" are not known; `units` gives a number's unit by field."""
-    known = fields_by_key(definition.fields)
     names = quote([each.name for each in definition.fields], 40)
     problems = [
         Problem(f"there is no such finding. The findings are {names}.", column=name)
         for name in dict.fromkeys([*findings, *units])
-        if key(name) not in known
+        if definition.find(name) is None
     ]
-    unit_of = {known[key(name)].name: unit for name, unit in units.items() if key(name) in known}
+    unit_of = {definition.resolve(name): unit for name, unit in units.items()}
     values = np.full(len(definition.fields), np.nan)
     seen = set()
     for name, value in findings.items():
-        if (each := known.get(key(name))) is None:
+        if (each := definition.find(name)) is None:
             continue
         read = _read_finding(each, _cell(value), unit_of.get(each.name))
         values[definition.index(each.name)] = read.values[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from reliability.cohorts.cells import key
-from reliability.cohorts.columns import fields_by_key, find_column, quote
+from reliability.cohorts.columns import find_column, quote, split_unit
 from reliability.cohorts.definition import Definition, Field, Kind
 from reliability.cohorts.inference import contents_of, infer_field
 from reliability.cohorts.proposal import BY_REQUEST, Proposal, against_the_rest
@@ -25,15 +25,14 @@ class Edit(TypedDict, total=False):
 def revise(source: Proposal | Definition, table: Table, edits: Mapping[str, Edit]) -> Proposal:
     """Apply edits, keyed by field name or column header. New steps follow the old, in the order of their columns."""
     definition = source.definition if isinstance(source, Proposal) else source
-    known = fields_by_key(definition.fields)
     fields: dict[str, dict[str, Any]] = {field.name: field.model_dump() for field in definition.fields}
     left_out = dict(definition.left_out)
-    taken = {*known, *map(key, table.header)}
+    taken = set(map(key, [*fields, *table.header]))
     dropped, restored = [], set()
     for column, edit in edits.items():
         if unknown := edit.keys() - Edit.__annotations__.keys():
             raise InputError(f"A column's {min(unknown)} cannot be edited; only {quote(list(Edit.__annotations__))}.")
-        field = known.get(key(column))
+        field = definition.find(column)
         if not edit.get("included", field is not None):
             dropped += [field.name] if field else []
             continue
@@ -44,15 +43,13 @@ def revise(source: Proposal | Definition, table: Table, edits: Mapping[str, Edit
             left_out.pop(contents.header, None)
             restored.add(contents.header)
         elif edit.get("kind", field.kind) != field.kind:
-            inferred = infer_field(contents_of(table, _position(table, field)), taken, edit["kind"])[0]
+            inferred = infer_field(contents_of(table, find_column(table, _header(field))), taken, edit["kind"])[0]
             field = inferred.model_copy(update=field.model_dump(include={"name", "label", "aliases", "step", "help"}))
         fields[field.name] = field.model_dump() | _settings(field, edit)
-    order = {key(header): position for position, header in enumerate(table.header)}
+    order = {header: position for position, header in enumerate(table.header)}
     revised = list(fields.values())
     if restored:
-        revised.sort(
-            key=lambda each: min(order.get(key(name), len(order)) for name in (each["name"], *each["aliases"]))
-        )
+        revised.sort(key=lambda each: min(order.get(name, len(order)) for name in (each["name"], *each["aliases"])))
     used = [each["step"] for each in revised if each["step"]]
     steps = [step for step in dict.fromkeys([*definition.steps, *used]) if step in used]
     definition = leave_out(definition.replace(fields=revised, steps=steps, left_out=left_out), dropped)
@@ -62,12 +59,11 @@ def revise(source: Proposal | Definition, table: Table, edits: Mapping[str, Edit
 
 def leave_out(definition: Definition, columns: Iterable[str]) -> Definition:
     """The definition without these fields, and without whatever rests on them."""
-    known = fields_by_key(definition.fields)
-    columns = [column for column in columns if key(column) not in map(key, definition.left_out)]
-    if unknown := [column for column in columns if key(column) not in known]:
+    columns = [column for column in columns if definition.resolve(column) not in definition.left_out]
+    if unknown := [column for column in columns if definition.find(column) is None]:
         names = quote([field.name for field in definition.fields], 40)
         raise InputError(f"'{unknown[0]}' cannot be left out: the findings are {names}.")
-    gone = {known[key(column)].name for column in columns}
+    gone = {field.name for column in columns if (field := definition.find(column))}
     if not (fields := [field for field in definition.fields if field.name not in gone]):
         raise InputError("At least one finding must stay in.")
 
@@ -82,7 +78,10 @@ def leave_out(definition: Definition, columns: Iterable[str]) -> Definition:
     }
     return definition.replace(
         fields=fields,
-        left_out={**definition.left_out, **dict.fromkeys(sorted(gone), BY_REQUEST)},
+        left_out={
+            **definition.left_out,
+            **dict.fromkeys(map(_header, map(definition.field, sorted(gone))), BY_REQUEST),
+        },
         steps=[step for step in definition.steps if any(field.step == step for field in fields)],
         stratum=None if definition.stratum in gone else definition.stratum,
         baseline=None if definition.baseline and gone & definition.baseline.findings else definition.baseline,
@@ -97,9 +96,9 @@ def with_positive(definition: Definition, positive: str) -> Definition:
     return definition if outcome == definition.outcome else definition.replace(outcome=outcome, baseline=None)
 
 
-def _position(table: Table, field: Field) -> int:
-    headers = set(map(key, table.header))
-    return find_column(table, next((name for name in field.aliases if key(name) in headers), field.name))
+def _header(field: Field) -> str:
+    """The header that a proposed field came from, unit and all."""
+    return next((alias for alias in field.aliases if split_unit(alias)[0] == field.name), field.name)
 
 
 def _settings(field: Field, edit: Edit) -> dict[str, Any]:

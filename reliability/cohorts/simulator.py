@@ -24,7 +24,7 @@ def simulate(size: int = 2000, seed: int = SEED) -> Cohort:
     shares = np.array(profiles["percent"]) / 100
     outcome = random.permutation(np.searchsorted(np.cumsum(shares), (np.arange(size) + 0.5) / size))
     mimicked = random.choice(len(shares), size, p=shares)
-    atypicality = random.beta(*profiles["atypicality"], size)
+    atypicality = random.beta(**profiles["atypicality"], size=size)
     severity = random.standard_normal(size)
     values = np.empty((size, len(definition.fields)))
     for column, field in enumerate(definition.fields):

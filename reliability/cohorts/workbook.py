@@ -40,8 +40,8 @@ def read_sheets(data: bytes, sheet: str | None) -> tuple[tuple[str, ...], dict[s
         )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
         raise InputError(
-            f"The workbook is damaged, or too large to open: the limit is {limits.CELLS:,} cells, counted out to the farthest one. "
-            "Delete stray cells far from the table, or save the sheet as CSV."
+            f"The workbook is damaged, or too large to open: the limit is {limits.CELLS:,} cells, "
+            "counted out to the farthest one. Delete stray cells far from the table, or save the sheet as CSV."
         ) from None
     answer = json.loads(child.stdout)
     if "error" in answer:
