@@ -1,19 +1,18 @@
 """Patients in, assessments out. The pages, the CLI and the library all come through here."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
 import numpy as np
 
-from reliability.arrays import Floats
+from reliability.arrays import Floats, Ints
 from reliability.clinical.baseline import Baseline, patient_baselines
 from reliability.clinical.context import cohort_notes, matching_patients
+from reliability.clinical.groups import hedge_groups
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import Prepared, fields_used, prepare
+from reliability.clinical.prepared import Prepared
 from reliability.clinical.records import Assessment, Checks, Refusal
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import usable_fields
 from reliability.cohorts.patients import PatientList, describe_findings, read_findings
 from reliability.errors import InputError
 from reliability.hedging.conformal import checked_epsilon, confidence, credibility
@@ -21,7 +20,7 @@ from reliability.hedging.hedger import Hedges
 from reliability.hedging.ties import tied_tre
 from reliability.hedging.tre import direct_reliability
 from reliability.hedging.verdict import judge
-from reliability.parallel import Progress, in_threads, silent, stage
+from reliability.parallel import Progress, silent
 
 NO_FINDINGS = "No finding that this cohort records is given; at least one is needed."
 
@@ -71,31 +70,18 @@ def assess_values(
     prior: str | None = None,
     progress: Progress = silent,
 ) -> list[Assessment | Refusal]:
-    """Patients already read, as (patients, fields). Those with the same gaps share a model."""
-    method, epsilon, usable = Method.of(model), checked_epsilon(epsilon), usable_fields(cohort)
+    """Patients already read, as (patients, fields)."""
+    method, epsilon = Method.of(model), checked_epsilon(epsilon)
     method.check(cohort)
     baselines = patient_baselines(cohort, values, prior)
-    groups = defaultdict(list)
-    for row, patient in enumerate(values):
-        if fields := fields_used(usable, patient):
-            groups[fields].append(row)
     results: list[Assessment | Refusal] = [Refusal(NO_FINDINGS)] * len(values)
 
-    def assess_group(fields: tuple[int, ...], report: Progress = silent) -> None:
-        rows = groups[fields]
-        preparing = len(cohort) / (len(cohort) + len(rows))
-        prepared = prepare(cohort, fields, method, progress=stage(report, 0, preparing))
-        hedges = prepared.hedge(values[rows], stage(report, preparing, 1))
+    def receive(rows: Ints, prepared: Prepared, hedges: Hedges) -> None:
         group = _assessments(prepared, values[rows], hedges, [baselines[row] for row in rows], epsilon)
         for row, assessment in zip(rows, group, strict=True):
             results[row] = assessment
 
-    # A large group keeps the cores busy on its own; small ones run side by side.
-    alone = [fields for fields, rows in groups.items() if 2 * len(rows) > len(values)]
-    share = sum(len(groups[fields]) for fields in alone) / max(len(values), 1)
-    for fields in alone:
-        assess_group(fields, stage(progress, 0, share))
-    in_threads(assess_group, [fields for fields in groups if fields not in alone], stage(progress, share, 1))
+    hedge_groups(cohort, values, method, receive, progress)
     return results
 
 

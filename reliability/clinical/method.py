@@ -84,7 +84,7 @@ class Method:
         is_svm = self.model == "svm"
         fits_full = patients <= _SVM_FULL_UP_TO_PATIENTS if is_svm else size <= _RVM_FULL_UP_TO
         split = self.conformal == "split" or (self.conformal == "auto" and not fits_full)
-        # An RVM's output moves against each label left out, so under leave-one-out a weak model looks worse than chance.
+        # An RVM's output moves against each label left out: under leave-one-out, a weak one looks worse than chance.
         resampling = self.resampling or ("leave-one-out" if is_svm else "10-fold")
         return Plan(
             resampling="split" if split else resampling,

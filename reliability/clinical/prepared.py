@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import Encoder
+from reliability.cohorts.encoding import Encoder, usable_fields
 from reliability.hedging.conformal import NO_STRATUM, Ranking
 from reliability.hedging.hedger import Hedger, Hedges, Plan
 from reliability.hedging.out_of_sample import build_hedger
@@ -45,6 +45,18 @@ class Prepared:
 def fields_used(usable: Bools, values: Floats) -> tuple[int, ...]:
     """The fields that one patient has and the cohort can teach."""
     return tuple(np.flatnonzero(np.isfinite(values) & usable).tolist())
+
+
+def fields_by_step(cohort: Cohort) -> dict[str, tuple[int, ...]]:
+    """For each step of the work-up, the usable fields known once it is done. A field with no step comes first."""
+    definition, usable = cohort.definition, usable_fields(cohort)
+    known = {index for index, field in enumerate(definition.fields) if field.step is None and usable[index]}
+    steps = {}
+    for step in definition.steps:
+        if added := {index for index, field in enumerate(definition.fields) if field.step == step and usable[index]}:
+            known |= added
+            steps[step] = tuple(sorted(known))
+    return steps
 
 
 def prepare(

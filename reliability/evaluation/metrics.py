@@ -1,0 +1,87 @@
+"""Rates and areas under ROC curves, with 95% intervals. What cannot be computed is None, never NaN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from reliability.arrays import Bools, Floats, Ints
+
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def rate(events: Bools) -> float | None:
+    return float(events.mean()) if len(events) else None
+
+
+def rate_estimate(events: Bools) -> Estimate | None:
+    """With Wilson's interval."""
+    if not len(events):
+        return None
+    share, weight = float(events.mean()), Z_95**2 / len(events)
+    centre = (share + weight / 2) / (1 + weight)
+    half = float(np.sqrt(weight * share * (1 - share) + weight**2 / 4)) / (1 + weight)
+    return Estimate(share, max(centre - half, 0.0), min(centre + half, 1.0))
+
+
+def auc_estimate(scores: Floats, positive: Bools) -> Estimate | None:
+    """The chance that a positive outscores a negative, ties counting half, with DeLong's interval."""
+    return _mean_auc([(scores, positive)])
+
+
+def diagnostic_auc(discriminants: Floats, y: Ints) -> Estimate | None:
+    """From (patients, labels). With more than two labels, the mean of each against the rest."""
+    labels = range(discriminants.shape[1]) if discriminants.shape[1] > 2 else [1]
+    return _mean_auc([(discriminants[:, label], y == label) for label in labels])
+
+
+def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
+    areas, influences = [], []
+    for scores, positive in problems:
+        if positive.all() or not positive.any():
+            continue
+        beaten = _share_below(scores[positive], scores[~positive])
+        influence = np.empty(len(scores))
+        influence[positive] = _influence(beaten)
+        influence[~positive] = _influence(1 - _share_below(scores[~positive], scores[positive]))
+        areas.append(beaten.mean())
+        influences.append(influence)
+    if not areas:
+        return None
+    area, error = float(np.mean(areas)), float(np.linalg.norm(np.mean(influences, axis=0)))
+    if not 0 < area < 1:
+        return Estimate(area, area, area)
+    # On the logit scale, so that the interval stays inside 0 to 1.
+    half = Z_95 * error / (area * (1 - area))
+    return Estimate(area, float(expit(logit(area) - half)), float(expit(logit(area) + half)))
+
+
+def _share_below(scores: Floats, others: Floats) -> Floats:
+    ranked = np.sort(others)
+    return (np.searchsorted(ranked, scores) + np.searchsorted(ranked, scores, side="right")) / (2 * len(others))
+
+
+def _influence(placements: Floats) -> Floats:
+    return (placements - placements.mean()) / np.sqrt(max(len(placements) * (len(placements) - 1), 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    false_positive_rate: Floats
+    true_positive_rate: Floats
+    auc: Estimate
+
+
+def roc(scores: Floats, positive: Bools) -> Roc | None:
+    # scikit-learn takes half a second to import, and only plots need the curve.
+    from sklearn.metrics import roc_curve
+
+    area = auc_estimate(scores, positive)
+    return None if area is None else Roc(*roc_curve(positive, scores)[:2], area)
