@@ -41,7 +41,7 @@ class SVMLearner:
             for label, side in enumerate(sides):
                 total = plus if side > 0 else minus
                 total += abs(side) * np.bincount(point[y == label], minlength=len(gram))
-            machines.append(_Machine(self, Updater(solve(gram, plus, minus)), point, sides[y]))
+            machines.append(_Machine(self, Updater(solve(gram, plus, minus)).prepare(), point, sides[y]))
         return _SVMFit(X, y, n_labels, tuple(machines), self, gram)
 
     def signed_bounds(self, n_labels: int) -> Floats:
@@ -78,7 +78,7 @@ class _Machine:
 
     def scores(self, updated: Updated, side: float) -> Scores:
         margin_scale = float(self.learner.score == "margin")
-        scores = updated.scores(self.point, np.sign(self.sides), np.sign(side), self.learner.C, margin_scale)
+        scores = updated.scores(self.point, np.sign(self.sides), np.sign(side), float(self.learner.C), margin_scale)
         return Scores(scores[:, :-1], scores[:, -1])
 
     @cached_property

@@ -9,12 +9,14 @@ import numpy as np
 from reliability.arrays import Floats, Ints
 from reliability.errors import InputError
 from reliability.solvers.kernels import Kernel
+from reliability.solvers.loops import add_rows, gather
 
 MOST_STORED_POINTS = 7500
 """The matrix is kept up to this size (450 MB). Beyond it, rows are computed when they are needed."""
 BLOCK = 1 << 20
 """Kernel values handled at a time: enough for fast matrix products, and few enough to stay in the cache."""
-_ROOM_TO_GROW = 1.25
+_ROOM_TO_GROW = 1.125
+_REUSE_WORTH_A_COPY = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +60,20 @@ class Gram:
         """The kernel among some of the points."""
         if self.stored is None:
             return self._among(points)
-        return self.stored[points[:, None], points]
+        block = np.empty((len(points), len(points)))
+        gather(self.stored, points, points, block)
+        return block
 
-    def weighted_rows(self, weights: Floats, points: Ints) -> Floats:
-        """`weights @ K[points]`, skipping the rows that have no weight."""
-        used = np.flatnonzero(np.atleast_2d(weights).any(axis=0))
-        first, *others = (used[part] for part in self.blocks(len(used)))
-        total = weights[..., first] @ self._rows(points[first])
-        for part in others:
-            total += weights[..., part] @ self._rows(points[part])
-        return total
+    def add_weighted_rows(self, totals: Floats, weights: Floats, points: Ints) -> None:
+        """`totals[:, :len(self)] += weights @ K[points]`, skipping the rows that have no weight."""
+        used = np.flatnonzero(weights.any(axis=0))
+        if self.stored is not None and np.count_nonzero(weights) < _REUSE_WORTH_A_COPY * len(used):
+            for total, row in zip(totals, weights, strict=True):
+                own = np.flatnonzero(row)
+                add_rows(total, self.stored, points[own], row[own], len(own), 0, len(self))
+            return
+        for part in self.blocks(len(used)):
+            totals[:, : len(self)] += weights[:, used[part]] @ self._rows(points[used[part]])
 
     def blocks(self, n_rows: int) -> list[slice]:
         """At least one slice, together covering `n_rows` kernel rows."""
@@ -98,15 +104,16 @@ class Gram:
                 room = self._spare_room.pop()
             except IndexError:
                 room = np.empty((int(n * _ROOM_TO_GROW) + 1,) * 2)
-                room[:n, :n] = self.stored
+                room[:n, :n] = self.stored[:n, :n]
             room[n, :n] = room[:n, n] = probe.kernel[0]
             room[n, n] = probe.diagonal[0]
-            grown.stored = room[: n + 1, : n + 1]
+            grown.stored = room
             grown._spare_room = [room] if len(room) > n + 1 else []
         return grown
 
     @cached_property
     def stored(self) -> Floats | None:
+        """The matrix, if it is kept. Rows and columns past `len(self)` belong to a successor."""
         return self._among(np.arange(len(self))) if len(self) <= MOST_STORED_POINTS else None
 
     @cached_property
@@ -122,7 +129,7 @@ class Gram:
 
     def _rows(self, points: Ints) -> Floats:
         if self.stored is not None:
-            return self.stored[points]
+            return np.ascontiguousarray(self.stored[points, : len(self)])
         rows = self.kernel.matrix(self.points[points], self.points)
         rows[np.arange(len(points)), points] = self.diagonal[points]
         return rows

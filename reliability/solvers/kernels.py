@@ -7,6 +7,8 @@ import numpy as np
 from reliability.arrays import Floats
 
 KERNELS = ("linear", "poly", "rbf")
+_CACHED_VALUES = 1 << 15
+"""The passes over a kernel matrix are made on this many values at a time, which stay in the cache."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,13 @@ class Kernel:
 
     def matrix(self, A: Floats, B: Floats) -> Floats:
         """The kernel between each row of A and each row of B, shape (len(A), len(B))."""
-        return self._of_products(A @ B.T, _squared_norms(A)[:, None], _squared_norms(B))
+        # The copy keeps NumPy from its symmetric product, which is slower here when A is B.
+        products = A @ B.T if A is not B else A @ B.T.copy()
+        left_norms, right_norms = _squared_norms(A)[:, None], _squared_norms(B)
+        step = _CACHED_VALUES // max(len(B), 1) + 1
+        for start in range(0, len(A), step):
+            self._of_products(products[start : start + step], left_norms[start : start + step], right_norms)
+        return products
 
     def diagonal(self, A: Floats) -> Floats:
         """The kernel between each row of A and itself."""
@@ -32,7 +40,10 @@ class Kernel:
         if self.name == "poly":
             products *= self.gamma
             products += self.coef0
-            products **= self.degree
+            # Repeated products are many times as fast as a general power.
+            base = products.copy()
+            for _ in range(self.degree - 1):
+                products *= base
         elif self.name == "rbf":
             products *= 2.0
             products -= left_norms

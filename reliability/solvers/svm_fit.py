@@ -53,7 +53,7 @@ def _approach(solution: Solution, tolerance: float) -> Solution:
             points = np.union1d(np.argpartition(too_low, half)[:half], np.argpartition(too_high, half)[:half])
         gram, beta = solution.gram, solution.beta[points]
         minimise_pairs(
-            np.ascontiguousarray(gram.stored) if whole and gram.stored is not None else gram.block(points),
+            gram.stored if whole and gram.stored is not None else gram.block(points),
             beta,
             solution.f[points],
             solution.plus[points],
@@ -85,7 +85,7 @@ def _polish(solution: Solution, attempt: int) -> Solution:
         solution = Solution(solution.gram, solution.plus, solution.minus, solution.beta, f + (lowest - f).max())
     n_violators = int((solution.excess > solution.tolerance / 10).sum())
     tableau = Tableau(solution, margin, min(2 * n_violators + 64 * (attempt + 1), 3 * _WORKING_SET))
-    repaired = solution.moved(tableau.points, tableau.repair(solution))
+    repaired = solution.moved(tableau.points, tableau.repair())
     return repaired if repaired.feasible else solution
 
 

@@ -2,144 +2,49 @@
 
 One point, the *driver*, is off its staircase. Its β moves toward the staircase while every other point stays on
 its own: a margin point holds its f and moves its β, and any other holds its β and moves its f. All of this is
-linear until some point reaches a corner and swaps the two. Only the points that have swapped since the tableau
-was made enter the linear system, so a step costs (swapped × watched), whatever the size of the margin set.
+linear until some point reaches a corner and swaps the two, which is a pivot of the tableau.
+
+Only the points that seem likely to reach a corner are followed. Those that then turn out to have passed one are
+caught up, and driven back in their turn.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.solvers.svm_staircase import compiled, next_corner, output_limits, subroutine
-
-# The rows of the work space, each with a column for every watched point and a last for a driver from outside.
-MOVING, HELD, LOW, HIGH, SLACK, ON_MARGIN, PLUS, MINUS, RATE, URGENCY, GIVEN, SOLVED = range(12)
-WORK_ROWS = SOLVED + 1
-
-
-@subroutine
-def _set_limits(work: Floats, p: int, near: float, slack: float) -> None:
-    plus, minus = work[PLUS, p], work[MINUS, p]
-    if work[ON_MARGIN, p]:
-        work[LOW, p] = -minus if work[HELD, p] > 0 else plus - minus
-        work[HIGH, p] = plus - minus if work[HELD, p] > 0 else plus
-        work[SLACK, p] = near * 1e-5
-    else:
-        work[LOW, p], work[HIGH, p] = output_limits(work[HELD, p], plus, minus, near)
-        work[SLACK, p] = slack
-
-
-@subroutine
-def _solve(inverse: Floats, work: Floats, size: int) -> None:
-    for i in range(size):
-        total = 0.0
-        for j in range(size):
-            total += inverse[i, j] * work[GIVEN, j]
-        work[SOLVED, i] = total
+from reliability.solvers.loops import add_rows, compiled, subroutine
+from reliability.solvers.svm_pivots import (
+    HELD,
+    HIGH,
+    LOW,
+    MINUS,
+    MOVING,
+    ON_MARGIN,
+    PLUS,
+    RATE,
+    SLACK,
+    Workspace,
+    current_row,
+    fill_correction,
+    first_to_a_limit,
+    pivot,
+    set_limits,
+)
+from reliability.solvers.svm_staircase import next_corner, output_limits
 
 
-@subroutine
-def _swap(T: Floats, inverse: Floats, swapped: Ints, size: int, work: Floats, p: int, flat: float) -> int:
-    """Move p on to or off the margin, keeping `inverse` that of T[swapped, swapped]. Returns the new size.
+class Drivers(NamedTuple):
+    """One point for each trial. A point from outside the tableau takes the position past its last."""
 
-    The size is unchanged if p is refused, because the margin points already span it.
-    """
-    place = -1
-    for i in range(size):
-        if swapped[i] == p:
-            place = i
-    if place >= 0:
-        pivot = -inverse[place, place]
-        if not work[ON_MARGIN, p] and not 0.0 < pivot < 1.0 / flat:
-            return size
-        size -= 1
-        swapped[place] = swapped[size]
-        for i in range(size + 1):
-            work[SOLVED, i] = inverse[place, i]
-            inverse[place, i] = inverse[size, i]
-        work[SOLVED, place] = work[SOLVED, size]
-        for i in range(size):
-            inverse[i, place] = inverse[i, size]
-    else:
-        for i in range(size):
-            work[GIVEN, i] = T[p, swapped[i]]
-        _solve(inverse, work, size)
-        pivot = T[p, p]
-        for i in range(size):
-            pivot -= work[GIVEN, i] * work[SOLVED, i]
-        if not work[ON_MARGIN, p] and not pivot > flat:
-            return size
-        swapped[size] = p
-        work[SOLVED, size] = -1.0
-        size += 1
-        for i in range(size):
-            inverse[i, size - 1] = inverse[size - 1, i] = 0.0
-    for i in range(size):
-        factor = work[SOLVED, i] / pivot
-        for j in range(size):
-            inverse[i, j] += factor * work[SOLVED, j]
-    work[MOVING, p], work[HELD, p] = work[HELD, p], work[MOVING, p]
-    work[ON_MARGIN, p] = 1.0 - work[ON_MARGIN, p]
-    return size
-
-
-@subroutine
-def _find_rates(
-    T: Floats,
-    n_base: int,
-    inverse: Floats,
-    swapped: Ints,
-    size: int,
-    work: Floats,
-    driver: int,
-    row: Floats,
-    direction: float,
-) -> None:
-    """How fast each point moves as the driver's β goes in `direction`. `row` is the driver's row of the tableau."""
-    width = len(T)
-    # A driver from the tableau's own margin set is among the swapped, and acts through their system.
-    direct = direction if driver >= n_base else 0.0
-    for i in range(size):
-        work[GIVEN, i] = -direction if swapped[i] == driver else -direct * row[swapped[i]]
-    _solve(inverse, work, size)
-    for p in range(width + 1):
-        work[RATE, p] = direct * row[p]
-    # Four rows at a time, since this loop is most of the work and is bound by its loads and stores.
-    for i in range(0, size - 3, 4):
-        a, b, c, d = work[SOLVED, i], work[SOLVED, i + 1], work[SOLVED, i + 2], work[SOLVED, i + 3]
-        pa, pb, pc, pd = swapped[i], swapped[i + 1], swapped[i + 2], swapped[i + 3]
-        for p in range(width):
-            work[RATE, p] += a * T[pa, p] + b * T[pb, p] + c * T[pc, p] + d * T[pd, p]
-    for i in range(size - size % 4, size):
-        a, pa = work[SOLVED, i], swapped[i]
-        for p in range(width):
-            work[RATE, p] += a * T[pa, p]
-    for p in range(n_base):
-        work[RATE, p] = -work[RATE, p]
-    for i in range(size):
-        work[RATE, swapped[i]] = work[SOLVED, i]
-        work[RATE, width] += work[SOLVED, i] * row[swapped[i]]
-
-
-@subroutine
-def _first_to_a_limit(work: Floats) -> tuple[int, float]:
-    """The point that reaches a limit first, and after how long a step.
-
-    Each may overshoot by its slack (Harris's ratio test): of tied points the fastest goes first, one that moves
-    only by rounding never does, and no step is zero, so the path cannot cycle.
-    """
-    for p in range(work.shape[1]):
-        rate = work[RATE, p]
-        above, below = work[HIGH, p] - work[MOVING, p], work[MOVING, p] - work[LOW, p]
-        room = above if rate > 0.0 else below
-        work[URGENCY, p] = abs(rate) / ((room if room > 0.0 else 0.0) + work[SLACK, p])
-    first, urgency = -1, 0.0
-    for p in range(work.shape[1]):
-        if work[URGENCY, p] > urgency:
-            first, urgency = p, work[URGENCY, p]
-    if first < 0:
-        return first, np.inf
-    step = 1.0 / urgency - 0.999 * work[SLACK, first] / abs(work[RATE, first])
-    return first, step
+    position: Ints
+    beta: Floats
+    f: Floats
+    plus: Floats
+    """The new bounds."""
+    minus: Floats
+    rows: Floats
+    """Each driver's row of the tableau."""
 
 
 @compiled
@@ -147,106 +52,187 @@ def follow_paths(
     T: Floats,
     n_base: int,
     start: Floats,
-    drivers: Ints,
-    plus: Floats,
-    minus: Floats,
-    rows: Floats,
-    outputs: Floats,
+    drivers: Drivers,
     near: float,
     slack: float,
     flat: float,
-    work: Floats,
-    inverse: Floats,
-    swapped: Ints,
+    reach: float,
+    work: Workspace,
     beta: Floats,
 ) -> None:
-    """For each trial t, give the points drivers[t] the bounds plus[t] and minus[t], and drive each in turn.
+    """For each trial t, give the driver its bounds, restore every staircase, and write the coefficients to beta[t].
 
-    `start` is the work space's first rows as if no point were on the margin; the first `n_base` are put on it here.
-    The driver in the last column has the tableau row rows[t], the output outputs[t] and the coefficient
-    beta[t, -1]. The coefficients reached are written to beta[t]. A path that gets stuck stops where it is: the
-    caller checks every result.
+    The tableau's margin set is its first `n_base` points. A point is followed if `reach` times its movement would
+    take it past a limit. A path that gets stuck stops where it is, so the caller must check every result.
     """
-    width = len(T)
-    for p in range(n_base):
-        start[MOVING, p], start[HELD, p], start[ON_MARGIN, p] = start[HELD, p], start[MOVING, p], 1.0
-        _set_limits(start, p, near, slack)
-    for t in range(len(drivers)):
-        for k in range(len(start)):
-            for p in range(width + 1):
-                work[k, p] = start[k, p]
-        work[MOVING, width], work[HELD, width] = outputs[t], beta[t, width]
-        for k in range(drivers.shape[1]):
-            c = drivers[t, k]
-            work[PLUS, c], work[MINUS, c] = plus[t, k], minus[t, k]
-            work[LOW, c], work[HIGH, c] = -np.inf, np.inf
-        size, n_margin, k, blocked = np.intp(0), n_base, 0, -1
-
-        for _ in range(10 * width + 100):
-            if k == drivers.shape[1] or size + 2 > len(swapped):
+    width, state = len(T), work.state
+    for t in range(len(beta)):
+        row, driver = drivers.rows[t], drivers.position[t]
+        work.followed[0] = driver
+        n, k, n_margin, first_new, afresh = np.intp(1), np.intp(0), n_base, np.intp(0), True
+        for q in range(width):
+            work.change[q] = 0.0
+            if reach == np.inf and q != driver:
+                work.followed[n] = q
+                n += 1
+        # Round 0 drives the driver alone, only to see who is in its way. Round 1 starts again with them.
+        for round_ in range(width + 2):
+            for p in range(first_new, n):
+                q = work.followed[p]
+                for field in range(RATE):
+                    state[field, p] = start[field, q]
+                state[MOVING, p] += 0.0 if afresh else work.change[q]
+                if q == width:
+                    state[MOVING, p], state[HELD, p] = drivers.f[t], drivers.beta[t]
+                if p == 0:
+                    state[PLUS, p], state[MINUS, p] = drivers.plus[t], drivers.minus[t]
+                allowed = 2.0 * state[SLACK, p]
+                if p == 0 or not state[LOW, p] - allowed <= state[MOVING, p] <= state[HIGH, p] + allowed:
+                    # No limit holds a point until its turn to be driven.
+                    state[LOW, p], state[HIGH, p] = -np.inf, np.inf
+            for i in range(k):
+                fill_correction(T, row, work, i, first_new, n)
+            for p in range(first_new, n):
+                if n_margin and state[LOW, p] == -np.inf and state[HIGH, p] == np.inf:
+                    k, n_margin = _drive(T, row, work, k, n, n_margin, p, near, slack, flat)
+            if n == width + (driver == width):
                 break
-            c = drivers[t, k]
-            on_margin = work[ON_MARGIN, c] > 0
-            own_beta, own_f = work[MOVING if on_margin else HELD, c], work[HELD if on_margin else MOVING, c]
-            lowest, highest = output_limits(own_beta, plus[t, k], minus[t, k], near)
-            if lowest - slack <= own_f <= highest + slack:
-                _set_limits(work, c, near, slack)
-                k, blocked = k + 1, -1
+
+            own_change = state[HELD if state[ON_MARGIN, 0] == start[ON_MARGIN, driver] else MOVING, 0]
+            own_change -= drivers.beta[t] if driver == width else start[HELD, driver]
+            _find_changes(T, n_base, start, row, own_change, work, n)
+            # A path may be stuck for want of a point that was left out, so it starts again with them all.
+            stuck = n_margin == 0
+            first_new, passed = n, stuck
+            for q in range(width):
+                change = work.change[q]
+                room = start[HIGH, q] - start[MOVING, q] if change > 0.0 else start[MOVING, q] - start[LOW, q]
+                passed |= abs(change) > room + start[SLACK, q]
+                if reach * abs(change) > room or (stuck and not np.isnan(change)):
+                    work.followed[n] = q
+                    n += 1
+            if not passed:
+                n = first_new
+                break
+            afresh = round_ == 0 or stuck
+            if afresh:
+                k, n_margin, first_new = np.intp(0), n_base, np.intp(0)
+
+        for q in range(width):
+            beta[t, q] = start[MOVING, q] + work.change[q] if q < n_base else start[HELD, q]
+        beta[t, width] = drivers.beta[t]
+        for p in range(n):
+            beta[t, work.followed[p]] = state[MOVING if state[ON_MARGIN, p] else HELD, p]
+
+
+@subroutine
+def _drive(
+    T: Floats,
+    row: Floats,
+    work: Workspace,
+    k: int,
+    n: int,
+    n_margin: int,
+    c: int,
+    near: float,
+    slack: float,
+    flat: float,
+) -> tuple[int, int]:
+    """Drive slot c to its staircase. Returns the numbers of pivots and of margin points, which is 0 if stuck."""
+    state = work.state
+    blocked, rates_for = -1, 0.0
+    for _ in range(2 * len(work.pivots)):
+        on_margin = state[ON_MARGIN, c] > 0
+        beta, f = state[MOVING if on_margin else HELD, c], state[HELD if on_margin else MOVING, c]
+        lowest, highest = output_limits(beta, state[PLUS, c], state[MINUS, c], near)
+        if lowest - 2.0 * slack <= f <= highest + 2.0 * slack:
+            set_limits(state, c, near, slack)
+            return k, n_margin
+        if k + 3 > len(work.pivots):
+            break
+        direction = 1.0 if f < lowest else -1.0
+        state[LOW, c], state[HIGH, c] = (-np.inf, lowest) if direction > 0 else (highest, np.inf)
+        entering, leaving = -1, -1
+
+        if on_margin and n_margin > 1:
+            leaving, rates_for = c, 0.0
+        elif on_margin or blocked >= 0:
+            # No margin point can balance the driver, so only the bias moves, until one arrives that can.
+            leaving, blocked, rates_for = c if on_margin else blocked, -1, 0.0
+            if leaving != c:
+                limits = output_limits(state[MOVING, leaving], state[PLUS, leaving], state[MINUS, leaving], near)
+                state[LOW, leaving], state[HIGH, leaving] = limits
+            entering = _slide_bias(state, n, leaving, direction)
+            if entering < 0:
+                break
+            if entering == leaving:
+                set_limits(state, leaving, near, slack)
                 continue
-            direction = 1.0 if own_f < lowest else -1.0
-            work[LOW, c] = highest if direction < 0 else -np.inf
-            work[HIGH, c] = lowest if direction > 0 else np.inf
-            entering, leaving = -1, -1
-
-            if on_margin and n_margin > 1:
-                leaving = c
-            elif on_margin or blocked >= 0:
-                # No margin point can balance the driver, so only the bias moves, until one arrives that can.
-                leaving, blocked = c if on_margin else blocked, -1
-                coefficient = work[MOVING, leaving]
-                work[MOVING, leaving] = work[HELD, leaving]
-                if leaving != c:
-                    limits = output_limits(coefficient, work[PLUS, leaving], work[MINUS, leaving], near)
-                    work[LOW, leaving], work[HIGH, leaving] = limits
-                for p in range(width + 1):
-                    work[RATE, p] = direction
-                entering, step = _first_to_a_limit(work)
-                if entering >= 0:
-                    for p in range(width + 1):
-                        work[MOVING, p] += step * direction
-                work[MOVING, leaving], work[HELD, leaving] = coefficient, work[MOVING, leaving]
-                if entering < 0:
-                    break
-                if entering == leaving:
-                    _set_limits(work, leaving, near, slack)
-                    continue
+        else:
+            if rates_for != direction:
+                current_row(T, row, work, k, n, c)
+                for p in range(n):
+                    state[RATE, p] = direction * work.corrections[k, p] * (1.0 - 2.0 * state[ON_MARGIN, p])
+                rates_for = direction
+            first, step = first_to_a_limit(state, n)
+            corner = next_corner(beta, state[PLUS, c], state[MINUS, c], near, direction)
+            if abs(corner - beta) <= step:
+                first, step = -1, abs(corner - beta)
+            for p in range(n):
+                state[MOVING, p] += step * state[RATE, p]
+            state[HELD, c] = corner if first < 0 else beta + step * direction
+            if first >= 0 and state[ON_MARGIN, first]:
+                state[MOVING, first] = state[HIGH if state[RATE, first] > 0 else LOW, first]
+                leaving, blocked = (first, -1) if n_margin > 1 else (-1, first)
             else:
-                _find_rates(T, n_base, inverse, swapped, size, work, c, rows[t] if c == width else T[c], direction)
-                first, step = _first_to_a_limit(work)
-                corner = next_corner(own_beta, plus[t, k], minus[t, k], near, direction)
-                if abs(corner - own_beta) <= step:
-                    first, step = -1, abs(corner - own_beta)
-                for p in range(width + 1):
-                    work[MOVING, p] += step * work[RATE, p]
-                work[HELD, c] = corner if first < 0 else own_beta + step * direction
-                if first >= 0 and work[ON_MARGIN, first]:
-                    work[MOVING, first] = work[HIGH if work[RATE, first] > 0 else LOW, first]
-                    leaving, blocked = (first, -1) if n_margin > 1 else (-1, first)
-                else:
-                    entering = first
+                entering = first
 
-            if entering == width:
+        for p in (entering, leaving):
+            if p < 0:
+                continue
+            current_row(T, row, work, k, n, p)
+            if p == entering and not work.corrections[k, p] > flat:
+                # The margin points already span this one, so it moves only by rounding.
+                state[LOW, p], state[HIGH, p] = -np.inf, np.inf
+                if leaving >= 0:
+                    set_limits(state, leaving, near, slack)
                 break
-            for p in (entering, leaving):
-                if p >= 0:
-                    old_size, size = size, _swap(T, inverse, swapped, size, work, p, flat)
-                    if size == old_size:
-                        work[LOW, p], work[HIGH, p] = -np.inf, np.inf
-                        if leaving >= 0:
-                            _set_limits(work, leaving, near, slack)
-                        break
-                    n_margin += 1 if p == entering else -1
-                    _set_limits(work, p, near, slack)
+            pivot(work, k, n, p)
+            set_limits(state, p, near, slack)
+            k, n_margin = k + 1, n_margin + (1 if p == entering else -1)
+    return k, 0
 
-        for p in range(width + 1):
-            beta[t, p] = work[MOVING if work[ON_MARGIN, p] else HELD, p]
+
+@subroutine
+def _slide_bias(state: Floats, n: int, sole: int, direction: float) -> int:
+    """Move every output alike, the sole margin point's too, and return the first point to reach a limit."""
+    coefficient = state[MOVING, sole]
+    state[MOVING, sole] = state[HELD, sole]
+    for p in range(n):
+        state[RATE, p] = direction
+    first, step = first_to_a_limit(state, n)
+    if first >= 0:
+        for p in range(n):
+            state[MOVING, p] += step * direction
+    state[MOVING, sole], state[HELD, sole] = coefficient, state[MOVING, sole]
+    return first
+
+
+@subroutine
+def _find_changes(
+    T: Floats, n_base: int, start: Floats, row: Floats, own_change: float, work: Workspace, n: int
+) -> None:
+    """How far each point that is not followed has moved, by the first tableau. The others get NaN."""
+    count = np.intp(0)
+    for p in range(1, n):
+        q = work.followed[p]
+        held_at_start = HELD if work.state[ON_MARGIN, p] == start[ON_MARGIN, q] else MOVING
+        work.sources[count], work.weights[count] = q, work.state[held_at_start, p] - start[HELD, q]
+        count += work.weights[count] != 0.0
+    for q in range(len(T)):
+        work.change[q] = own_change * row[q]
+    add_rows(work.change, T, work.sources, work.weights, count, np.intp(0), len(T))
+    for q in range(n_base):
+        work.change[q] = -work.change[q]
+    for p in range(n):
+        work.change[work.followed[p]] = np.nan

@@ -72,12 +72,24 @@ class Solution:
             return 0.0
         return float(self.f[0] - self.gram.probe_points(np.zeros(1, dtype=np.intp)).kernel[0] @ self.beta)
 
+    @cached_property
+    def with_room(self) -> Floats:
+        """The rows plus, minus, beta and f, with a last column of zeros that stands for a new point."""
+        padded = np.zeros((4, len(self.beta) + 1))
+        padded[:, :-1] = self.plus, self.minus, self.beta, self.f
+        return padded
+
+    @cached_property
+    def has_unique_bias(self) -> bool:
+        return bool(self.free.any())
+
     def outputs(self, probes: Probes) -> Floats:
         return probes.kernel @ self.beta + self.bias
 
     def moved(self, points: Ints, beta: Floats) -> "Solution":
         """With new coefficients for some points, and the bias centred."""
-        f = self.f + self.gram.weighted_rows(beta - self.beta[points], points)
+        f = self.f.copy()
+        self.gram.add_weighted_rows(f[None], (beta - self.beta[points])[None], points)
         coefficients = self.beta.copy()
         coefficients[points] = beta
         moved = Solution(self.gram, self.plus, self.minus, coefficients, f)

@@ -14,14 +14,9 @@ A β within `near` of a corner counts as on it.
 """
 
 import numpy as np
-from numba import njit
 
 from reliability.arrays import Floats, Ints
-
-# No flag that assumes finite values: an infinite limit means no limit.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
-compiled = njit(cache=True, **_OPTIONS)
-subroutine = njit(no_cpython_wrapper=True, **_OPTIONS)
+from reliability.solvers.loops import compiled, subroutine
 
 
 @subroutine
@@ -144,18 +139,18 @@ def fill_scores(
     changed_minus: Floats,
     point: Ints,
     signs: Floats,
+    own_sign: float,
     alpha_scale: float,
     margin_scale: float,
     scores: Floats,
 ) -> None:
     """scores[t, row] = alpha_scale × α / bound + margin_scale × (1 − y·f). The last row is at the changed point."""
     for t in range(len(beta)):
-        point[-1] = changed[t]
-        for row in range(len(point)):
-            i = np.uintp(point[row])
-            own_plus = changed_plus[t] if point[row] == changed[t] else plus[i]
-            own_minus = changed_minus[t] if point[row] == changed[t] else minus[i]
-            bound = own_plus if signs[row] > 0 else own_minus
-            alpha = signs[row] * beta[t, i] + (own_minus if signs[row] > 0 else own_plus)
+        for row in range(len(point) + 1):
+            i, sign = (point[row], signs[row]) if row < len(point) else (changed[t], own_sign)
+            own_plus = changed_plus[t] if i == changed[t] else plus[np.uintp(i)]
+            own_minus = changed_minus[t] if i == changed[t] else minus[np.uintp(i)]
+            bound = own_plus if sign > 0 else own_minus
+            alpha = sign * beta[t, np.uintp(i)] + (own_minus if sign > 0 else own_plus)
             share = alpha / bound if bound > 0.0 else 0.0
-            scores[t, row] = alpha_scale * share + margin_scale * (1.0 - signs[row] * f[t, i])
+            scores[t, row] = alpha_scale * share + margin_scale * (1.0 - sign * f[t, np.uintp(i)])

@@ -16,13 +16,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from reliability.arrays import Floats, Ints
-from reliability.solvers import svm_path as path
 from reliability.solvers.gram import Probes
+from reliability.solvers.loops import gather
+from reliability.solvers.svm_path import Drivers, follow_paths
+from reliability.solvers.svm_pivots import Workspace, starting_state
 from reliability.solvers.svm_solution import Solution
 
 _INDEPENDENT = 1e-10
 """A point joins the margin set only this far, relative to the kernel's scale, from the span of the others."""
-_MOST_SWAPS = 600
+_REACH = 2.0
+_FEW_ON_MARGIN = 48
+"""With a margin set this small, following every watched point costs less than choosing among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,42 +68,53 @@ class Tableau:
         s = len(margin.points)
         distance = -solution.excess
         distance[margin.points] = np.inf
-        n_others = min(n_others, len(distance) - s)
-        self.points = np.concatenate([margin.points, np.argsort(distance)[:n_others]])
+        self.points = np.concatenate([margin.points, np.argsort(distance)[: min(n_others, len(distance) - s)]])
+        width = len(self.points)
+        self._position = np.full(len(distance) + 1, width)
+        self._position[self.points] = np.arange(width)
 
-        T = self.matrix = solution.gram.block(self.points)
+        T = self._matrix = solution.gram.block(self.points)
         self._responses = margin.solve(T[s:, :s], 1.0)
         T[s:, s:] = self._unexplained(T[s:])
         T[s:, :s] = self._responses[:, :s]
         T[:s, s:] = self._responses[:, :s].T
         T[:s, :s] = margin.solve(-np.eye(s), 0.0)[:, :s]
 
-    def follow(self, solution: Solution, probes: Probes, outputs: Floats, plus: Floats, minus: Floats) -> Floats:
-        """The watched coefficients, and last the probe's own if it is not watched, once each probe has its bounds."""
+        self._tolerances = solution.near, solution.tolerance / 10, solution.flat
+        # Where the bias is not unique, paths start from the end of its range that has a point on the margin.
+        lowest, highest = (limit[self.points] for limit in solution.limits)
+        f = solution.f[self.points]
+        self._shift = min(lowest[0] - f[0], highest[0] - f[0], key=abs)
+        values = (part[self.points] for part in (solution.beta, solution.plus, solution.minus))
+        self._start = starting_state(s, f + self._shift, *values, lowest, highest, *self._tolerances[:2])
+
+    def position(self, points: Ints) -> Ints:
+        """Where each point is among those watched; past the last, if it is not."""
+        return self._position.take(points, mode="clip")
+
+    def follow(self, probes: Probes, beta: Floats, outputs: Floats, plus: Floats, minus: Floats) -> Floats:
+        """The coefficients, by position, once each probe in turn has been given its new bounds."""
         width, s = len(self.points), len(self.margin.points)
-        position = np.full(len(solution.beta) + 1, width)
-        position[self.points] = np.arange(width)
-        drivers = position[probes.point]
-        outside = np.flatnonzero(drivers == width)
+        drivers = self.position(probes.point)
+        rows = np.zeros((len(drivers), width + 1))
+        inside, outside = np.flatnonzero(drivers < width), np.flatnonzero(drivers == width)
+        rows[inside, :width] = self._matrix[drivers[inside]]
+        if len(outside):
+            kernel = np.empty((len(outside), width))
+            gather(probes.kernel, outside, self.points, kernel)
+            responses = self.margin.solve(kernel[:, :s], 1.0)
+            rows[outside, :s] = responses[:, :s]
+            rows[outside, s:width] = self._unexplained(kernel)
+            explained = np.vecdot(kernel[:, :s], responses[:, :s]) + responses[:, s]
+            rows[outside, width] = probes.diagonal[outside] - explained
+        reach = _REACH if s > _FEW_ON_MARGIN else np.inf
+        return self._follow(Drivers(drivers, beta, outputs + self._shift, plus, minus, rows), reach)
 
-        kernel = probes.kernel[outside[:, None], self.points]
-        responses = self.margin.solve(kernel[:, :s], 1.0)
-        rows = np.empty((len(drivers), width + 1))
-        rows[outside, :s] = responses[:, :s]
-        rows[outside, s:width] = self._unexplained(kernel)
-        explained = np.einsum("ij,ij->i", kernel[:, :s], responses[:, :s]) + responses[:, s]
-        rows[outside, width] = probes.diagonal[outside] - explained
-        own_beta = np.append(solution.beta, 0.0)[probes.point] * (drivers == width)
-        return self._follow(solution, drivers[:, None], plus[:, None], minus[:, None], rows, outputs, own_beta)
-
-    def repair(self, solution: Solution) -> Floats:
+    def repair(self) -> Floats:
         """The watched coefficients once every watched point is on its staircase."""
-        off = solution.excess[self.points] > 0.0
-        off[: len(self.margin.points)] = False
-        drivers = np.flatnonzero(off)[None]
-        plus, minus = solution.plus[self.points[drivers]], solution.minus[self.points[drivers]]
-        nothing = np.zeros((1, len(self.points) + 1))
-        return self._follow(solution, drivers, plus, minus, nothing, np.zeros(1), np.zeros(1))[0, :-1]
+        width, zero = len(self.points), np.zeros(1)
+        nobody = Drivers(np.array([width]), zero, zero, zero, zero, np.zeros((1, width + 1)))
+        return self._follow(nobody, np.inf)[0, :-1]
 
     def _unexplained(self, kernel: Floats) -> Floats:
         s = len(self.margin.points)
@@ -107,50 +122,8 @@ class Tableau:
         rest += self._responses[:, s]
         return np.subtract(kernel[:, s:], rest, out=rest)
 
-    def _follow(
-        self,
-        solution: Solution,
-        drivers: Ints,
-        plus: Floats,
-        minus: Floats,
-        rows: Floats,
-        outputs: Floats,
-        own_beta: Floats,
-    ) -> Floats:
-        width, s = len(self.points), len(self.margin.points)
-        slack = solution.tolerance / 10
-        start = np.zeros((path.MINUS + 1, width + 1))
-        for row, values in (
-            (path.MOVING, solution.f),
-            (path.HELD, solution.beta),
-            (path.LOW, solution.limits[0]),
-            (path.HIGH, solution.limits[1]),
-            (path.PLUS, solution.plus),
-            (path.MINUS, solution.minus),
-        ):
-            start[row, :width] = values[self.points]
-        start[path.LOW, width], start[path.HIGH, width], start[path.SLACK] = -np.inf, np.inf, slack
-        f, lowest, highest = start[[path.MOVING, path.LOW, path.HIGH], 0]
-        shift = (lowest if f - lowest < highest - f else highest) - f
-        start[path.MOVING] += shift
-        beta = np.empty((len(drivers), width + 1))
-        beta[:, width] = own_beta
-        most_swaps = min(width + 2, _MOST_SWAPS)
-        path.follow_paths(
-            self.matrix,
-            s,
-            start,
-            drivers,
-            plus,
-            minus,
-            rows,
-            outputs + shift,
-            solution.near,
-            slack,
-            solution.flat,
-            np.zeros((path.WORK_ROWS, width + 1)),
-            np.empty((most_swaps, most_swaps)),
-            np.empty(most_swaps, dtype=np.intp),
-            beta,
-        )
+    def _follow(self, drivers: Drivers, reach: float) -> Floats:
+        beta = np.empty_like(drivers.rows)
+        work = Workspace.for_width(len(self.points))
+        follow_paths(self._matrix, len(self.margin.points), self._start, drivers, *self._tolerances, reach, work, beta)
         return beta

@@ -1,8 +1,6 @@
 """Exact updates of a solved machine. Adding, removing and relabelling a row all just change one point's bounds."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,9 @@ from reliability.solvers.svm_staircase import centre_biases, fill_scores
 from reliability.solvers.svm_tableau import MarginSet, Tableau
 
 _CLEAR_OF_MARGIN = 1e-6
-_MOST_WATCHED = 6000
+_MOST_WATCHED = 5000
+"""Points off the margin in the widest tableau. A path that needs more goes to the general solver."""
+_SIGNS = np.array([[1.0], [-1.0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +37,15 @@ class Updated:
 
     def solution(self, trial: int, gram: Gram) -> Solution:
         """One of the batch. `gram` includes its point."""
-        n = len(gram)
-        plus, minus = np.append(self.base.plus, 0.0), np.append(self.base.minus, 0.0)
+        plus, minus = self.base.with_room[:2, : len(gram)].copy()
         plus[self.point[trial]], minus[self.point[trial]] = self.plus[trial], self.minus[trial]
-        return Solution(gram, plus[:n], minus[:n], self.beta[trial, :n].copy(), self.f[trial, :n].copy())
+        return Solution(gram, plus, minus, self.beta[trial, : len(gram)].copy(), self.f[trial, : len(gram)].copy())
 
     def scores(self, points: Ints, signs: Floats, own_sign: float, alpha_scale: float, margin_scale: float) -> Floats:
         """alpha_scale × α / bound + margin_scale × (1 − y·f) for rows at `points`, and last for the changed point's."""
         scores = np.empty((len(self.f), len(points) + 1))
-        bounds = np.append(self.base.plus, 0.0), np.append(self.base.minus, 0.0), self.point, self.plus, self.minus
-        rows = np.append(points, 0), np.append(signs, own_sign)
-        fill_scores(self.beta, self.f, *bounds, *rows, float(alpha_scale), margin_scale, scores)
+        bounds = *self.base.with_room[:2], self.point, self.plus, self.minus
+        fill_scores(self.beta, self.f, *bounds, points, signs, own_sign, alpha_scale, margin_scale, scores)
         return scores
 
 
@@ -61,18 +59,22 @@ class Updater:
     def __reduce__(self) -> tuple[Any, ...]:
         return Updater, (self.solution,)
 
+    def prepare(self) -> "Updater":
+        """Make the first tableau now, so that the first patient waits no longer than the rest."""
+        if len(self.solution.beta):
+            self._tableau(0)
+        return self
+
     @property
     def unchanged(self) -> Updated:
         base, nothing = self.solution, np.zeros(1)
-        beta, f = np.append(base.beta, 0.0)[None], np.append(base.f, 0.0)[None]
-        return Updated(base, np.array([len(base.f)]), nothing, nothing, beta, f)
+        return Updated(base, np.array([len(base.f)]), nothing, nothing, *base.with_room[2:, None].copy())
 
     def matters(self, outputs: Floats, sides: Floats | float) -> Bools:
-        """Whether a row with these signed bounds can affect the machine. Zero stands for no row."""
-        if not self.solution.free.any():
-            # Any row may narrow the range of the bias, and so move its middle.
-            return np.broadcast_to(np.not_equal(sides, 0), outputs.shape)
-        return (sides != 0) & (np.sign(sides) * outputs <= 1 + _CLEAR_OF_MARGIN)
+        """Whether rows with these outputs and signed bounds can affect the machine. A zero stands for no row."""
+        # Where the bias is not unique, any row may narrow its range and so move its middle.
+        clear = 1 + _CLEAR_OF_MARGIN if self.solution.has_unique_bias else np.inf
+        return (sides != 0) & (np.sign(sides) * outputs < clear)
 
     def with_row(self, probe: Probes, side: float, gram: Gram) -> "Updater":
         """After adding the single row of `probe`, which `gram` includes."""
@@ -83,75 +85,65 @@ class Updater:
         updated = replace(self.unchanged, point=probe.point, plus=plus, minus=minus)
         updated.f[0, -1] = outputs[0]
         successor = Updater(updated.solution(0, gram))
-        successor._tableaux = dict(self._tableaux)
+        # Only the first is handed on: a wider one would be built on it, and is seldom needed.
+        tableau = self._tableaux.get(0)
+        if tableau is not None and probe.point[0] not in tableau.points:
+            successor._tableaux[0] = tableau
         return successor
 
     def update(self, probes: Probes, removed: Floats, added: float) -> Updated:
         """For each probe on its own, the optimum once its point loses a row and gains one, given as signed bounds."""
+        return self._update(probes, *self._bounds_after(probes.point, removed, added), level=0)
+
+    def _bounds_after(self, point: Ints, removed: Floats, added: float) -> Floats:
+        before = self.solution.with_room[:2].take(point, axis=1)
+        left = before - np.maximum(_SIGNS * removed, 0.0)
+        # A side that has lost its last row must have no bound at all, not a rounding error.
+        return left * (left > 1e-12 * before) + np.maximum(_SIGNS * added, 0.0)
+
+    def _tableau(self, level: int) -> Tableau:
+        """Each level watches twice as many points off the margin as the one before."""
+        if level not in self._tableaux:
+            base = self.solution
+            margin = self._tableau(0).margin if level else MarginSet.among(base, np.flatnonzero(base.free))
+            n_others = min((4 * len(margin.points) + 96) * 2**level, _MOST_WATCHED)
+            self._tableaux[level] = Tableau(base, margin, n_others)
+        return self._tableaux[level]
+
+    def _update(self, probes: Probes, plus: Floats, minus: Floats, level: int) -> Updated:
         base = self.solution
-        plus, minus = self._bounds_after(probes.point, removed, added)
-        outputs = base.outputs(probes)
-        shape = len(outputs), len(base.beta) + 1
-        updated = Updated(base, probes.point, plus, minus, np.empty(shape), np.empty(shape))
-        pending = np.arange(len(outputs))
-        for tableau in self._widening_tableaux():
-            if len(pending) == len(outputs):
-                pending = self._follow(tableau, probes, outputs, updated)
-            else:
-                shape = len(pending), shape[1]
-                some = Updated(
-                    base, probes.point[pending], plus[pending], minus[pending], np.empty(shape), np.empty(shape)
-                )
-                failed = self._follow(tableau, probes[pending], outputs[pending], some)
-                updated.beta[pending], updated.f[pending] = some.beta, some.f
-                pending = pending[failed]
-            if not len(pending):
-                break
-        for trial in pending:
-            self._finish(probes[trial : trial + 1], updated, trial)
+        shape = len(plus), len(base.beta) + 1
+        updated = Updated(base, probes.point, plus, minus, np.zeros(shape), np.zeros(shape))
+        failed, can_widen = np.arange(len(plus)), False
+        if len(base.beta):
+            tableau = self._tableau(level)
+            failed = self._follow(tableau, probes, updated)
+            can_widen = len(tableau.points) < min(len(base.beta), len(tableau.margin.points) + _MOST_WATCHED)
+        if len(failed) and can_widen:
+            wider = self._update(probes[failed], plus[failed], minus[failed], level + 1)
+            updated.beta[failed], updated.f[failed] = wider.beta, wider.f
+        else:
+            for trial in failed:
+                self._finish(probes[trial : trial + 1], updated, trial)
         return updated
 
-    def _bounds_after(self, point: Ints, removed: Floats, added: float) -> tuple[Floats, Floats]:
-        def after(bounds: Floats, sign: float) -> Floats:
-            before = np.append(bounds, 0.0)[point]
-            left = before - np.maximum(sign * removed, 0.0)
-            # A side that has lost its last row must have no bound at all, not a rounding error.
-            return np.where(left > 1e-12 * before, left, 0.0) + max(sign * added, 0.0)
-
-        return after(self.solution.plus, 1.0), after(self.solution.minus, -1.0)
-
-    def _widening_tableaux(self) -> Iterator[Tableau]:
-        solution = self.solution
-        if not len(solution.beta):
-            return
-        for level in count():
-            if level not in self._tableaux:
-                margin = self._tableaux[0].margin if level else MarginSet.among(solution, np.flatnonzero(solution.free))
-                self._tableaux[level] = Tableau(solution, margin, (2 * len(margin.points) + 128) * 2**level)
-            tableau = self._tableaux[level]
-            yield tableau
-            if len(tableau.points) == len(solution.beta) or 2 * len(tableau.points) > _MOST_WATCHED:
-                return
-
-    def _follow(self, tableau: Tableau, probes: Probes, outputs: Floats, updated: Updated) -> Ints:
+    def _follow(self, tableau: Tableau, probes: Probes, updated: Updated) -> Ints:
         """Fill `updated` with the ends of the paths, and return the trials in which those are not optimal."""
-        base, beta, f = self.solution, updated.beta, updated.f
-        reached = tableau.follow(base, probes, outputs, updated.plus, updated.minus)
-        trials, watched = np.arange(len(outputs)), tableau.points
-        beta[:, :-1], beta[:, -1] = base.beta, 0.0
-        outside = ~np.isin(probes.point, watched, kind="table")
-        own_change = (reached[:, -1] - beta[trials, probes.point]) * outside
-        beta[trials, probes.point] = reached[:, -1]
+        base, beta, f, watched = self.solution, updated.beta, updated.f, tableau.points
+        plus, minus, base_beta, _ = base.with_room
+        own_beta, outputs = base_beta[probes.point], base.outputs(probes)
+        reached = tableau.follow(probes, own_beta, outputs, updated.plus, updated.minus)
+        beta[:] = base_beta
+        beta[np.arange(len(beta)), probes.point] = reached[:, -1]
         beta[:, watched] = reached[:, :-1]
 
         # The outputs come from the kernel itself, so the check owes nothing to the tableau.
-        changes = reached[:, :-1] - base.beta[watched]
+        own_change, changes = reached[:, -1] - own_beta, reached[:, :-1] - base_beta[watched]
         np.multiply(probes.kernel, own_change[:, None], out=f[:, :-1])
-        f[:, :-1] += base.gram.weighted_rows(changes, watched)
         f[:, :-1] += base.f
-        f[:, -1] = outputs + own_change * probes.diagonal + np.einsum("ij,ij->i", changes, probes.kernel[:, watched])
-        violation = np.empty(len(trials))
-        plus, minus = np.append(base.plus, 0.0), np.append(base.minus, 0.0)
+        base.gram.add_weighted_rows(f, changes, watched)
+        f[:, -1] = np.vecdot(probes.kernel, beta[:, :-1]) + beta[:, -1] * probes.diagonal + base.bias
+        violation = np.empty(len(beta))
         centre_biases(beta, f, plus, minus, probes.point, updated.plus, updated.minus, base.near, violation)
         return np.flatnonzero(~(violation <= base.tolerance))
 
@@ -160,11 +152,12 @@ class Updater:
         gram = self.solution.gram.including(probe)
         start = updated.solution(trial, gram)
         if not len(self.solution.beta) or not start.feasible:
-            beta = np.clip(np.append(self.solution.beta, 0.0)[: len(gram)], -start.minus, start.plus)
+            beta = np.clip(self.solution.with_room[2, : len(gram)], -start.minus, start.plus)
             heavier = beta * beta.sum() > 0
             if heavier.any():
                 beta[heavier] *= 1.0 - beta.sum() / beta[heavier].sum()
-            f = gram.weighted_rows(beta, np.arange(len(gram)))
+            f = np.zeros(len(gram))
+            gram.add_weighted_rows(f[None], beta[None], np.arange(len(gram)))
             start = Solution(gram, start.plus, start.minus, beta, f)
         solution = finish(start)
         updated.beta[trial, : len(gram)], updated.f[trial, : len(gram)] = solution.beta, solution.f
