@@ -22,8 +22,14 @@ MAX_DELETIONS = 12
 
 _STEPS_PER_BASIS = 100
 _SAME_GAIN = 1 + 1e-7
-_FAR_FROM_MODE = 4.0
+_REDUCTION = 0.03
+"""Ascent stops when the largest |Q²/S − 1| has fallen to this share: by then the approximation is out of date."""
+_NEAR_MODE, _VERY_NEAR_MODE = 4.0, 1e-3
+"""Squared Newton decrements below which the variances may change: in the first `_BOLD_ROUNDS`, and after them."""
+_BOLD_ROUNDS = 20
 _UNDAMPED_ROUNDS = 6
+_HARDLY_DETERMINED = 0.05
+"""Damping alone would shrink an unwanted basis for ever. It goes once s/α is below this."""
 
 
 @compiled
@@ -52,10 +58,13 @@ def _pivot(tableau: Floats, basis: int, direction: float, column: Floats) -> Non
 
 @compiled
 def _best_step(variance: float, diagonal: float, last: float, floor: float) -> tuple[float, float, float]:
-    """For one basis: |Q²/S − 1|, twice the gain in log marginal likelihood, and the variance that gains it."""
+    """For one basis: |Q²/S − 1|, twice the gain in log marginal likelihood, and the variance that gains it.
+
+    `floor` is the least S or α that means anything, and is infinite for a barred basis.
+    """
     if variance > 0:
-        if -diagonal >= variance:
-            return 1.0, 1.0, 0.0  # The data say nothing at all about this weight.
+        if floor == np.inf or -diagonal >= variance:
+            return 1.0, 1.0, 0.0  # It is barred, or the data say nothing at all about its weight.
         ratio = last * last / (variance + diagonal)
         sparsity = (variance + diagonal) / (variance * variance)
     elif diagonal > floor and last * last > diagonal:
@@ -77,10 +86,8 @@ def _best_step(variance: float, diagonal: float, last: float, floor: float) -> t
 
 
 @compiled
-def _ascend(
-    tableau: Floats, variances: Floats, floors: Floats, tolerance: float, reduction: float, column: Floats
-) -> float:
-    """Take steps of largest gain until the largest |Q²/S − 1| has fallen by `reduction`. Returns its first value."""
+def _ascend(tableau: Floats, variances: Floats, floors: Floats, tolerance: float, column: Floats) -> float:
+    """Take steps of largest gain under one Laplace approximation. Returns the largest |Q²/S − 1| before them."""
     size = len(variances)
     initial = 0.0
     for step in range(_STEPS_PER_BASIS * size):
@@ -92,7 +99,7 @@ def _ascend(
                 best, best_gain, best_variance = i, gain, variance
         if step == 0:
             initial = violation
-        if best == 0 or violation <= max(tolerance, reduction * min(initial, 1.0)):
+        if best == 0 or violation <= max(tolerance, _REDUCTION * min(initial, 1.0)):
             break
         if variances[best] == 0:
             tableau[best, best] += 1.0 / best_variance
@@ -181,11 +188,13 @@ def settle(
     """
     size, n_rows = bases.shape
     logits, curvature, last_move = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
-    column, floors, step, proposed = np.empty(size + 1), np.empty(size), np.empty(size), np.empty(size)
-    weighted, tableau = np.empty((size + 1, n_rows)), np.empty((size + 1, size))
-    every = np.arange(size + 1)
+    column, floors, step = np.empty(size + 1), np.empty(size), np.empty(size)
+    proposed, last_proposed = np.empty(size), np.empty(size)
+    weighted, tableau, every = np.empty((size + 1, n_rows)), np.empty((size + 1, size)), np.arange(size + 1)
     for row in range(n_rows):
         last_move[row] = 0.0
+    for i in range(size):
+        proposed[i] = variances[i]
     share = 1.0
     for rounds in range(1, max_rounds + 1):
         combine(bases, weights, logits)
@@ -196,30 +205,28 @@ def settle(
         inner_products(weighted, every, bases, tableau, True)
         decrement = _eliminate(tableau, variances, weights, floors, column)
         for i in range(size):
-            proposed[i] = variances[i]
+            last_proposed[i], proposed[i] = proposed[i], variances[i]
             if deletions[i] >= MAX_DELETIONS:
                 floors[i] = np.inf
-        damped = rounds > _UNDAMPED_ROUNDS
-        violation = np.inf
-        if decrement <= _FAR_FROM_MODE:
-            violation = _ascend(tableau, proposed, floors, tolerance, 0.003 if damped else 0.03, column)
+        near_mode = decrement <= (_NEAR_MODE if rounds <= _BOLD_ROUNDS else _VERY_NEAR_MODE)
+        violation = _ascend(tableau, proposed, floors, tolerance, column) if near_mode else np.inf
         for i in range(size):
             step[i] = (tableau[size, i] if proposed[i] > 0 else 0.0) - weights[i]
-        if decrement > _FAR_FROM_MODE:
+        if not near_mode:
             _approach_mode(bases, counts, positives, variances, weights, step, logits)
             continue
-        settled = violation <= tolerance and decrement <= 0.04 * tolerance * tolerance
+        settled = violation <= tolerance and math.sqrt(max(decrement, 0.0)) <= 0.2 * tolerance
         if settled:
             share = 1.0
-        elif damped:
+        elif rounds > _UNDAMPED_ROUNDS:
             combine(bases, step, logits)
             share = _damping(share, logits, last_move, curvature)
         weights[0] += share * step[0]
         for i in range(1, size):
-            # Damping alone would shrink a basis for ever: it goes once the data hardly determine its weight.
-            if proposed[i] == 0 and variances[i] > 0 and (share == 1.0 or variances[i] * tableau[i, i] < 0.05):
-                variances[i] = weights[i] = 0.0
+            if proposed[i] == 0 and last_proposed[i] > 0:
                 deletions[i] += 1
+            if proposed[i] == 0 and (floors[i] == np.inf or variances[i] * tableau[i, i] < _HARDLY_DETERMINED):
+                variances[i] = weights[i] = 0.0
             else:
                 variances[i] = share * proposed[i] + (1.0 - share) * variances[i]
                 weights[i] += share * step[i]
