@@ -40,6 +40,8 @@ class BaselineResult:
     auc: float | None
     auc_interval: tuple[float, float] | None
     accuracy: float
+    sensitivity: float | None
+    specificity: float | None
     reliable_rate: float
     reliable_accuracy: float | None
 
@@ -107,7 +109,7 @@ def evaluate(
         ]:
             notes.append(f"Not recorded in the second cohort, so left out of the model: {', '.join(absent)}.")
 
-    y, right, sizes, two_labels = scored.y, scored.right, scored.sets.sum(axis=1), len(cohort.labels) == 2
+    y, right, sizes = scored.y, scored.right, scored.sets.sum(axis=1)
     auc = diagnostic_auc(scored.discriminants, y)
     confusion = np.zeros((len(cohort.labels),) * 2, dtype=int)
     np.add.at(confusion, (y, scored.hedges.diagnosis), 1)
@@ -121,8 +123,8 @@ def evaluate(
         labels=cohort.labels,
         n=len(y),
         accuracy=float(right.mean()),
-        sensitivity=rate(right[y == 1]) if two_labels else None,
-        specificity=rate(right[y == 0]) if two_labels else None,
+        sensitivity=_right_among(scored, right, 1),
+        specificity=_right_among(scored, right, 0),
         auc=auc.value if auc else None,
         auc_interval=(auc.low, auc.high) if auc else None,
         auc_by_step=by_step,
@@ -139,6 +141,10 @@ def evaluate(
         notes=(*notes, *cohort.definition.caveats),
         patients=scored,
     )
+
+
+def _right_among(scored: Scored, right: Bools, label: int) -> float | None:
+    return rate(right[scored.y == label]) if len(scored.labels) == 2 else None
 
 
 def _auc_by_step(cohort: Cohort, method: Method, scored: Scored, progress: Progress) -> dict[str, Estimate | None]:
@@ -190,6 +196,8 @@ def _baseline_result(cohort: Cohort, scored: Scored) -> BaselineResult:
         auc=auc.value if auc else None,
         auc_interval=(auc.low, auc.high) if auc else None,
         accuracy=float(scored.baseline_right.mean()),
+        sensitivity=_right_among(scored, scored.baseline_right, 1),
+        specificity=_right_among(scored, scored.baseline_right, 0),
         reliable_rate=float(settled.mean()),
         reliable_accuracy=rate((scored.baseline_label == scored.y)[settled]),
     )

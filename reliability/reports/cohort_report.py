@@ -1,0 +1,84 @@
+"""The cohort page's report: its tables, with ROC curves and set sizes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from reliability.arrays import Bools
+from reliability.evaluation.cohort import Evaluation
+from reliability.evaluation.metrics import roc
+from reliability.reports.cohort_tables import cohort_tables, summary
+from reliability.reports.curves import diagnostic_roc_chart, reliability_roc_chart
+from reliability.reports.numbers import level
+from reliability.reports.report import Chart, Report
+from reliability.reports.style import figure, guide, line_style
+from reliability.reports.verdict_words import baseline_name
+
+_EPSILONS = np.linspace(0.002, 0.3, 150)
+
+
+def cohort_report(results: Sequence[Evaluation]) -> Report:
+    """Evaluations of one cohort by different models. Details that suit only one model are the first's."""
+    first = results[0]
+    by_name = sorted(results, key=lambda each: each.model, reverse=True)  # Each model keeps its colour.
+    y = first.patients.y
+    if len(first.labels) == 2:
+        groups = {f"patients whose diagnosis is {first.labels[label]}": y == label for label in (1, 0)}
+    else:
+        groups = {"all patients": np.ones(len(y), dtype=bool)}
+    charts = [_diagnostic(first, by_name), _set_sizes(first)]
+    charts += [_reliability(f"Reliability ROC: {name}", by_name, members) for name, members in groups.items()]
+    overview, *details = cohort_tables(results)
+    return Report(
+        title="Cohort results",
+        summary=tuple(map(summary, results)),
+        parts=(overview, *filter(None, charts), *details),
+        notes=(*first.notes, *(f"{each.method}." for each in results)),
+    )
+
+
+def _diagnostic(first: Evaluation, results: Sequence[Evaluation]) -> Chart | None:
+    scored = first.patients
+    if len(first.labels) > 2:
+        curves = {name: roc(scored.discriminants[:, k], scored.y == k) for k, name in enumerate(first.labels)}
+        return diagnostic_roc_chart(f"Diagnostic ROC: {first.model.upper()}, each diagnosis against the rest", curves)
+    curves = {each.model.upper(): roc(each.patients.discriminants[:, 1], scored.y == 1) for each in results}
+    curves[baseline_name(first.baseline.estimated)] = roc(scored.baseline_probabilities[:, 1], scored.y == 1)
+    return diagnostic_roc_chart(f"Diagnostic ROC: {first.labels[1]}", curves)
+
+
+def _reliability(title: str, results: Sequence[Evaluation], members: Bools) -> Chart | None:
+    curves = {
+        f"{each.model.upper()} TRE": roc(each.patients.tre[members], each.patients.right[members]) for each in results
+    }
+    scored = results[0].patients
+    name = baseline_name(results[0].baseline.estimated)
+    return reliability_roc_chart(
+        title, curves | {name: roc(scored.baseline_re[members], scored.baseline_right[members])}
+    )
+
+
+def _set_sizes(result: Evaluation) -> Chart:
+    scored = result.patients
+    p_values = scored.hedges.p_values
+    sizes = np.array([(p_values > epsilon).sum(axis=1) for epsilon in _EPSILONS])
+    shares = {
+        "One diagnosis": (sizes == 1).mean(axis=1),
+        "Several": (sizes > 1).mean(axis=1),
+        "None": (sizes == 0).mean(axis=1),
+        "True one lost": (p_values[np.arange(len(scored.y)), scored.y] <= _EPSILONS[:, None]).mean(axis=1),
+    }
+    traces = [
+        go.Scatter(x=_EPSILONS, y=share, mode="lines", name=name, line=line_style(index))
+        for index, (name, share) in enumerate(shares.items())
+    ]
+    x_axis = {"title": "Accepted error (ε)", "tickformat": ".0%"}
+    y_axis = {"title": "Share of patients", "tickformat": ".0%", "range": [-0.01, 1.01]}
+    plot = figure(traces, x_axis, y_axis, 428, shapes=[guide(x0=result.epsilon, x1=result.epsilon)])
+    several = 1 - result.single_rate - result.empty_rate
+    reading = (
+        f"Accepting more error narrows the sets. At ε = {level(result.epsilon)}, the dotted line, one diagnosis is left "
+        f"for {result.single_rate:.0%} of patients, several for {abs(several):.0%} and none for {result.empty_rate:.0%}."
+    )
+    return Chart(f"Set sizes by ε: {result.model.upper()}", plot, reading)

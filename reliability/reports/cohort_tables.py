@@ -1,0 +1,111 @@
+"""Evaluations of one cohort, as sentences and tables."""
+
+from collections.abc import Sequence
+
+from reliability.evaluation.cohort import BaselineResult, Evaluation, GroupResult
+from reliability.evaluation.metrics import Estimate
+from reliability.reports.numbers import capitalised, level
+from reliability.reports.report import Cell, Column, Table
+from reliability.reports.verdict_words import baseline_name
+
+
+def summary(result: Evaluation) -> str:
+    patients = f"{result.n:,} {'simulated ' if result.simulated else ''}patients"
+    where = f"{patients} of {result.tested_on}" if result.tested_on else f"{patients}, each unseen by its model"
+    reliable = "No diagnosis was marked reliable."
+    if result.reliable_accuracy is not None:
+        reliable = (
+            f"{result.reliable_rate:.0%} were marked reliable, and {result.reliable_accuracy:.0%} of those were right."
+        )
+    return (
+        f"The {result.model.upper()} was right for {result.accuracy:.0%} of {where}. At ε = {level(result.epsilon)} it "
+        f"left one diagnosis for {result.single_rate:.0%}, and lost the true one for {result.error_rate:.1%}. {reliable}"
+    )
+
+
+def _auc(result: Evaluation | BaselineResult) -> Estimate | None:
+    return Estimate(result.auc, *result.auc_interval) if result.auc is not None and result.auc_interval else None
+
+
+def overview(results: Sequence[Evaluation]) -> Table:
+    first = results[0]
+    columns = (
+        Column("Method"),
+        Column("AUC (95% interval)", "decimal"),
+        *(Column(name, "percent") for name in ("Right", "Marked reliable", "Right when reliable")),
+        *(Column(name, "percent") for name in ("One diagnosis left", "True one lost", "Sensitivity", "Specificity")),
+    )
+    rows: list[tuple[Cell, ...]] = [
+        (
+            *(each.model.upper(), _auc(each), each.accuracy, each.reliable_rate, each.reliable_accuracy),
+            *(each.single_rate, each.error_rate, each.sensitivity, each.specificity),
+        )
+        for each in results
+    ]
+    baseline = first.baseline
+    rows.append(
+        (
+            *(baseline_name(baseline.estimated), _auc(baseline), baseline.accuracy),
+            *(
+                baseline.reliable_rate,
+                baseline.reliable_accuracy,
+                None,
+                None,
+                baseline.sensitivity,
+                baseline.specificity,
+            ),
+        )
+    )
+    shown = len(columns) if len(first.labels) == 2 else -2
+    reading = (
+        "AUC is the chance that a patient with the diagnosis scores higher than one without: 0.5 is a coin toss, 1 is "
+        "perfect. The baseline is reliable above 90% or below 10%, and gives no set of diagnoses."
+    )
+    return Table("How each method did", columns[:shown], tuple(row[:shown] for row in rows), reading)
+
+
+def by_step(results: Sequence[Evaluation]) -> Table | None:
+    if not results[0].auc_by_step:
+        return None
+    columns = (Column("Findings up to"), *(Column(f"{each.model.upper()} AUC", "decimal") for each in results))
+    rows = tuple((capitalised(step), *(each.auc_by_step[step] for each in results)) for step in results[0].auc_by_step)
+    return Table("What each step adds", columns, rows, "Each row leaves out the findings of the later steps.")
+
+
+def by_label(result: Evaluation) -> Table:
+    columns = (
+        Column("True diagnosis"),
+        Column("Patients", "count"),
+        *(Column(name, "percent") for name in ("Right", "True one lost", "One diagnosis left", "Marked reliable")),
+        Column("Mean set size", "decimal"),
+    )
+
+    def row(group: GroupResult) -> tuple[Cell, ...]:
+        name = f"{group.label} ({group.stratum})" if group.stratum else group.label
+        return (
+            name,
+            group.n,
+            group.accuracy,
+            group.error_rate,
+            group.single_rate,
+            group.reliable_rate,
+            group.mean_set_size,
+        )
+
+    reading = f"The set should lose the true diagnosis for about {level(result.epsilon)} of each row, or fewer."
+    if result.tested_on is None:
+        reading += " Within one cohort that holds by construction; only new patients can test it."
+    rows = tuple(map(row, (*result.by_label, *result.by_stratum)))
+    return Table(f"{result.model.upper()}: errors and set sizes by diagnosis", columns, rows, reading)
+
+
+def confusion(result: Evaluation) -> Table:
+    columns = (Column("True diagnosis"), *(Column(label, "count") for label in result.labels))
+    rows = tuple((label, *counts) for label, counts in zip(result.labels, result.confusion, strict=True))
+    reading = "Each row is a true diagnosis and each column the model's; the diagonal holds the right ones."
+    return Table(f"{result.model.upper()}: confusion matrix", columns, rows, reading)
+
+
+def cohort_tables(results: Sequence[Evaluation]) -> list[Table]:
+    """The overview of all, then the details of the first."""
+    return list(filter(None, [overview(results), by_step(results), by_label(results[0]), confusion(results[0])]))

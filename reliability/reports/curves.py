@@ -1,0 +1,48 @@
+"""ROC curves on one plot."""
+
+from collections.abc import Mapping
+
+import plotly.graph_objects as go
+
+from reliability.evaluation.metrics import Estimate, Roc
+from reliability.reports.report import Chart
+from reliability.reports.style import figure, guide, line_style, literal
+
+
+def auc_text(auc: Estimate) -> str:
+    return f"{auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f})"
+
+
+def roc_chart(title: str, curves: Mapping[str, Roc | None], x_title: str, y_title: str, meaning: str) -> Chart | None:
+    """A curve that is None has no patients on one side; it is named in the reading. With no curve there is no chart."""
+    drawn = {name: curve for name, curve in curves.items() if curve}
+    if not drawn:
+        return None
+    traces = [
+        go.Scatter(
+            x=curve.false_positive_rate,
+            y=curve.true_positive_rate,
+            mode="lines",
+            line=line_style(index),
+            name=f"{literal(name)}: AUC {curve.auc.value:.3f}",
+        )
+        for index, (name, curve) in enumerate(curves.items())
+        if curve
+    ]
+    axis = {"range": [-0.01, 1.01], "tickformat": ".0%"}
+    shapes = [guide(x0=0, x1=1, y0=0, y1=1)]
+    plot = figure(traces, axis | {"title": x_title}, axis | {"title": y_title}, 380 + 16 * len(traces), shapes=shapes)
+    areas = "; ".join(f"{name} {auc_text(curve.auc)}" for name, curve in drawn.items())
+    absent = [name for name in curves if name not in drawn]
+    missing = f" No curve for {', '.join(absent)}: one side has no patients." if absent else ""
+    return Chart(title, plot, f"{meaning} Area under the curve (AUC): {areas}.{missing}")
+
+
+def diagnostic_roc_chart(title: str, curves: Mapping[str, Roc | None]) -> Chart | None:
+    meaning = "How well each tells who has the diagnosis: the top left corner is perfect, the diagonal is chance."
+    return roc_chart(title, curves, "False alarms (1 − specificity)", "Cases found (sensitivity)", meaning)
+
+
+def reliability_roc_chart(title: str, curves: Mapping[str, Roc | None]) -> Chart | None:
+    meaning = "How well each measure tells its own right diagnoses from its wrong ones, as its threshold moves."
+    return roc_chart(title, curves, "Wrong diagnoses kept", "Right diagnoses kept", meaning)

@@ -1,0 +1,39 @@
+"""Numbers and lists as a reader expects them."""
+
+from collections.abc import Sequence
+
+
+def chance(probability: float, decimals: int = 0) -> str:
+    """A probability about one patient, which is never 0% or 100%."""
+    least = 10.0**-decimals
+    if probability * 100 < least:
+        return f"under {least:g}%"
+    if probability * 100 > 100 - least:
+        return f"over {100 - least:g}%"
+    return f"{probability:.{decimals}%}"
+
+
+def short_of_certain(probability: float) -> float:
+    """The same for a column that must stay numeric to sort, and is shown with one decimal."""
+    return min(max(probability, 0.001), 0.999)
+
+
+def level(epsilon: float) -> str:
+    return f"{100 * epsilon:g}%"
+
+
+def p_value_text(p_value: float) -> str:
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def tre_text(tre: float) -> str:
+    """Many decimals, because an SVM's TREs all lie near 1."""
+    return f"{tre:.6f}"
+
+
+def listed(words: Sequence[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]

@@ -1,0 +1,97 @@
+"""A list of assessed patients as rows, for the page and the exports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reliability.clinical.records import Assessment, Refusal
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.patients import PatientList
+from reliability.reports.files import Value, plain_data
+from reliability.reports.numbers import short_of_certain, tre_text
+from reliability.reports.report import Cell, Column, Table
+from reliability.reports.verdict_words import baseline_chance, verdict
+
+
+@dataclass(frozen=True, eq=False)
+class AssessedList:
+    cohort: Cohort
+    patients: PatientList
+    results: Sequence[Assessment | Refusal]
+
+    @property
+    def refusals(self) -> list[str]:
+        return [result.error for result in self.results if isinstance(result, Refusal)]
+
+    def records(self) -> list[dict[str, Any]]:
+        """For JSON: the whole of each assessment, or its `error`."""
+        return self._identified([plain_data(result) for result in self.results])
+
+    def sheet(self) -> tuple[list[str], list[list[Value]]]:
+        """For CSV and XLSX: a header and a row a patient."""
+        rows = self._identified([self._cells(result) for result in self.results])
+        return list(rows[0]), [list(row.values()) for row in rows]
+
+    def overview(self) -> Table:
+        """For reading: the main figures of each patient. With two labels the probabilities are the positive one's."""
+        labels = self.cohort.labels
+        of_label = f" of {labels[1]}" if len(labels) == 2 else ""
+        columns = (
+            *map(Column, (self.patients.identifier_column or "Row", "Verdict", "Likeliest")),
+            Column(f"Probability{of_label}", "percent"),
+            *map(Column, ("Still possible", "Baseline")),
+            *(Column(name, "percent") for name in ("Confidence", "Credibility")),
+            *map(Column, ("TRE", "Notes")),
+        )
+
+        def cells(result: Assessment | Refusal) -> tuple[Cell, ...]:
+            if isinstance(result, Refusal):
+                return "Refused", *(None,) * (len(columns) - 3), result.error
+            baseline = result.baseline
+            return (
+                verdict(result).status,
+                result.diagnosis,
+                short_of_certain(result.probabilities[labels[1] if of_label else result.diagnosis]),
+                "; ".join(result.prediction_set) or "none",
+                f"{baseline.about} {baseline_chance(baseline)}: {baseline.verdict}",
+                short_of_certain(result.confidence),
+                short_of_certain(result.credibility),
+                tre_text(result.tre),
+                " ".join(result.notes),
+            )
+
+        rows = tuple(
+            (name, *cells(result)) for name, result in zip(self.patients.identifiers, self.results, strict=True)
+        )
+        return Table("Patients", columns, rows)
+
+    def _identified(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        column = self.patients.identifier_column
+        if column == "row" or any(column in row for row in rows):
+            column = f"{column} (from the file)"
+        return [
+            ({column: identifier} if column else {}) | {"row": int(number)} | row
+            for identifier, number, row in zip(self.patients.identifiers, self.patients.rows, rows, strict=True)
+        ]
+
+    def _cells(self, result: Assessment | Refusal) -> dict[str, Value]:
+        known = result if isinstance(result, Assessment) else None
+        labels = self.cohort.labels
+        return {
+            "verdict": known and verdict(known).headline,
+            "diagnosis": known and known.diagnosis,
+            "reliable": known and known.reliable,
+            "prediction_set": known and "; ".join(known.prediction_set),
+            **{f"probability: {label}": known and known.probabilities[label] for label in labels},
+            **{f"p_value: {label}": known and known.p_values[label] for label in labels},
+            **{name: known and getattr(known, name) for name in _AS_THEY_ARE},
+            "baseline_about": known and known.baseline.about,
+            "baseline_probability": known and known.baseline.probabilities[known.baseline.about],
+            "baseline_verdict": known and known.baseline.verdict,
+            "cohort": self.cohort.definition.name,
+            "notes": known and " ".join(known.notes),
+            "error": result.error if isinstance(result, Refusal) else None,
+        }
+
+
+_AS_THEY_ARE = ("tre", "tre_threshold", "best_fit", "confidence", "credibility", "unlike_cohort", "model", "epsilon")

@@ -1,0 +1,187 @@
+"""An assessment in the words a doctor would write. All text is plain, and the page, terminal and PDF share it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reliability.clinical.baseline import Baseline
+from reliability.clinical.records import Assessment
+from reliability.cohorts.cohort import Cohort
+from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
+from reliability.reports.numbers import chance, level, listed, p_value_text, tre_text
+
+INTENDED_USE = "For research and teaching. Not a certified medical device; the decision stays with the clinician."
+ASSUMPTION = (
+    "The error rate holds if this patient is like the cohort, and no test was skipped for a reason the model "
+    "cannot see."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["reliable", "uncertain", "unlike"]
+    status: str
+    headline: str
+    sentences: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Check:
+    passed: bool
+    name: str
+    finding: str
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    value: str
+    detail: str
+    meaning: str
+
+
+def cohort_line(cohort: Cohort) -> str:
+    patients = "simulated patients, for teaching" if cohort.definition.simulated else "patients"
+    return f"Cohort: {cohort.definition.title}, {len(cohort):,} {patients}."
+
+
+def verdict(result: Assessment) -> Verdict:
+    """The headline follows the set: it names one diagnosis alone only when the set is that diagnosis alone."""
+    headline, *sentences = _what_remains(result)
+    if result.too_few_to_rule_out:
+        sentences.append(f"Too few patients in the cohort to rule out: {listed(result.too_few_to_rule_out)}.")
+    if disagreement := _disagreement(result):
+        sentences.append(disagreement)
+    if result.unlike_cohort:
+        warning = "This patient is unlike anyone in the cohort."
+        return Verdict("unlike", "Do not rely on this", warning, ("Check the findings.", headline, *sentences))
+    if result.reliable:
+        return Verdict("reliable", "Reliable", headline, tuple(sentences))
+    return Verdict("uncertain", "Not reliable on its own", headline, tuple(sentences))
+
+
+def _what_remains(result: Assessment) -> list[str]:
+    diagnosis, two_labels = result.diagnosis, len(result.probabilities) == 2
+    likeliest = f"{diagnosis} is the {'likelier' if two_labels else 'likeliest'}: {_against_cohort(result, diagnosis)}."
+    possible = [label for label in result.prediction_set if label not in result.too_few_to_rule_out]
+    if result.checks.alone:
+        return [f"The findings fit {diagnosis} only.", f"Probability {_against_cohort(result, diagnosis)}."]
+    if not result.prediction_set:
+        return ["No diagnosis fits these findings well.", likeliest]
+    if len(result.prediction_set) == 1:
+        (label,) = result.prediction_set
+        lesser = "the less likely" if two_labels else "not the likeliest"
+        return [f"The findings point to {label}, which is still {lesser}: {_against_cohort(result, label)}.", likeliest]
+    if two_labels:
+        return [f"Both remain possible: {listed(result.prediction_set)}.", likeliest]
+    if len(possible) == len(result.probabilities):
+        return ["No diagnosis can be ruled out yet.", likeliest]
+    if len(possible) > 1:
+        return [f"{len(possible)} diagnoses remain possible: {listed(possible)}.", likeliest]
+    if possible:
+        return [f"{possible[0]} remains possible, and not every other diagnosis can be ruled out.", likeliest]
+    return ["The cohort is too small to settle the diagnosis.", likeliest]
+
+
+def _against_cohort(result: Assessment, label: str) -> str:
+    return f"{chance(result.probabilities[label])}, against {chance(result.prevalence[label])} in the cohort"
+
+
+def baseline_name(estimated: bool) -> str:
+    return "Simple Bayes" if estimated else "Physicians' rule"
+
+
+def _disagreement(result: Assessment) -> str | None:
+    baseline = result.baseline
+    favoured = max(baseline.probabilities, key=baseline.probabilities.__getitem__)
+    last = baseline.steps[-1]
+    if favoured == result.diagnosis or last.low < 0.5 < last.high:
+        return None
+    name = "simple Bayes" if baseline.estimated else "the physicians' rule"
+    return f"The methods disagree: {name} favours {favoured}, at {chance(baseline.probabilities[favoured])}."
+
+
+def checks(result: Assessment) -> tuple[Check, ...]:
+    """The four tests behind "reliable", each with what was found."""
+    passed = result.checks
+    record = f"{passed.precedents_right} of {passed.precedents} such diagnoses were right in the cohort"
+    needed = f"at least {LEAST_TRACK_RECORD}, with {LEAST_PERCENT_RIGHT}% right, are needed"
+    remaining = len(result.prediction_set)
+    others = "nothing fits" if remaining == 0 else "another fits better" if remaining == 1 else f"{remaining} remain"
+    return (
+        Check(passed.alone, "One diagnosis", "all others are ruled out" if passed.alone else others),
+        Check(passed.stable, "Stable", _stability(result).lower()),
+        Check(
+            passed.familiar, "Like the cohort", "it has similar patients" if passed.familiar else "no one is similar"
+        ),
+        Check(passed.proven, "Proven", record if passed.proven else f"{record}; {needed}"),
+    )
+
+
+def _stability(result: Assessment) -> str:
+    if result.tre_threshold is None:
+        return "No threshold needed" if result.checks.stable else "No threshold"
+    return "Above the threshold" if result.checks.stable else "Below the threshold"
+
+
+def measures(result: Assessment) -> tuple[Measure, ...]:
+    """The figures that stand side by side under the verdict."""
+    return _probability(result), _tre(result), _conformal(result), _baseline(result.baseline)
+
+
+def _probability(result: Assessment) -> Measure:
+    labels = list(result.probabilities)
+    label = labels[1] if len(labels) == 2 else result.diagnosis
+    detail = ""
+    if matches := result.matches:
+        had = matches.outcomes[label]
+        detail = f"Observed in {had} of the {matches.patients} cohort patients with the same categorical findings."
+    meaning = f"The {result.model.upper()}'s estimate, calibrated on patients it had not seen."
+    return Measure(f"Model: probability of {label}", chance(result.probabilities[label]), detail, meaning)
+
+
+def _tre(result: Assessment) -> Measure:
+    if result.tre_threshold is not None:
+        threshold = f"threshold {tre_text(result.tre_threshold)}"
+    elif result.checks.stable:
+        threshold = "no diagnosis in the cohort was wrong"
+    else:
+        threshold = "on these findings, stable diagnoses were no more often right"
+    rank = chance(result.tre_percentile / 100)
+    detail = f"At least as stable as {rank} of the cohort. TRE {tre_text(result.tre)}; {threshold}."
+    meaning = "Transductive reliability: how little the model moves when taught its own answer. 1 is not at all."
+    return Measure("Stability (TRE)", _stability(result), detail, meaning)
+
+
+def _conformal(result: Assessment) -> Measure:
+    value = f"{chance(result.confidence, 1)} · {chance(result.credibility, 1)}"
+    meaning = "Confidence: how firmly all else is ruled out. Credibility: how ordinary a case of it this would be."
+    return Measure("Confidence · credibility", value, f"In the best fit, {result.best_fit}.", meaning)
+
+
+def baseline_chance(baseline: Baseline) -> str:
+    last = baseline.steps[-1]
+    low, high = chance(last.low), chance(last.high)
+    return low if low == high else f"{low} to {high}"
+
+
+def _baseline(baseline: Baseline) -> Measure:
+    rule = "By the rule, over 90% is a reliable positive and under 10% a reliable negative."
+    detail = f"{baseline.verdict.capitalize()}{', estimated from the cohort' if baseline.estimated else ''}."
+    name = f"{baseline_name(baseline.estimated)}: probability of {baseline.about}"
+    return Measure(name, baseline_chance(baseline), detail, rule)
+
+
+def p_values_reading(result: Assessment) -> str:
+    by_fit = sorted(result.p_values.items(), key=lambda item: -item[1])
+    values = "; ".join(f"{label} {p_value_text(p_value)}" for label, p_value in by_fit)
+    return (
+        f"A p-value says how well the findings fit a diagnosis; it is not the chance of having it. At or below "
+        f"ε = {result.epsilon:g} the diagnosis is ruled out, which loses the true one in at most "
+        f"{level(result.epsilon)} of patients. {values}."
+    )
+
+
+def baseline_reading(baseline: Baseline) -> str:
+    steps = "; ".join(f"{step.name} ({step.result}) {chance(step.probability)}" for step in baseline.steps[1:])
+    start = f"{baseline.method}. Probability of {baseline.about}: {chance(baseline.steps[0].probability)} at the start"
+    return f"{start}; {steps}." if steps else f"{start}."
