@@ -20,7 +20,10 @@ _NUMBER = {
 }
 _DIGITS_ONLY = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_DASHES = str.maketrans("−–—‐‑", "-----", "\u200b\u200e\u200f\ufeff\u00ad")
+_PLAIN = {
+    **str.maketrans("−–—‐‑\u00a0\u202f\u2009", "-----   ", "\u200b\u200e\u200f\ufeff\u00ad"),
+    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},  # Full-width forms
+}
 # A sign, or a mark between digits, carries meaning: -1, A-, 1-2.
 _JOINERS = re.compile(r"[\s_]+|(?<=[^\W\d])[-.](?=\w)|(?<=\w)[-.](?=[^\W\d])")
 
@@ -29,7 +32,7 @@ def tidy(written: str) -> str:
     """The text without outer spaces or invisible marks, and with plain spaces and hyphens."""
     if written.isascii():
         return written.strip()
-    return re.sub("[\u00a0\u202f\u2009]", " ", unicodedata.normalize("NFC", written).translate(_DASHES)).strip()
+    return unicodedata.normalize("NFC", written).translate(_PLAIN).strip()
 
 
 def text(cell: Cell) -> str:

@@ -166,14 +166,31 @@ class Definition(_Record):
         _check_distinct("steps", self.steps)
         _check_known("the step", (field.step for field in self.fields), self.steps)
         _check_known("the stratum's category field", [self.stratum], (f.name for f in self.fields if f.levels))
-        _check_known("the baseline's field", self.baseline.findings if self.baseline else (), self._positions)
         for findings in self.examples.values():
             _check_known("an example's field", findings, self._positions)
         for coding in self.codings.values():
             _check_known("a coding's field", [*coding.names.values(), *coding.values, *coding.missing], columns)
             for name, levels in coding.values.items():
                 _check_known(f"a coding's level of {name}", levels.values(), columns[name].levels)
+        if self.baseline:
+            self._check_baseline(self.baseline)
         return self
+
+    def _check_baseline(self, baseline: BaselineTables) -> None:
+        if len(self.outcome.labels) != 2:
+            raise ValueError("a baseline's tables need an outcome with two labels")
+        _check_known("the baseline's field", baseline.findings, self._positions)
+        criteria = [criterion for test in baseline.tests for criterion in test.all_criteria]
+        measured = [*(c.field for c in criteria if not c.levels), *(prior.banded_by for prior in baseline.priors)]
+        _check_known("the baseline's numeric field", measured, (f.name for f in self.fields if not f.levels))
+        for criterion in criteria:
+            _check_known(
+                f"the baseline's level of {criterion.field}", criterion.levels, self.field(criterion.field).levels
+            )
+        for prior in baseline.priors:
+            for position, name in enumerate(prior.by):
+                levels = (cell.levels[position] for cell in prior.cells)
+                _check_known(f"the baseline's level of {name}", levels, self.field(name).levels)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

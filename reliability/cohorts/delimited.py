@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,32 +13,36 @@ from reliability.cohorts import limits
 from reliability.cohorts.cells import Cell, is_number, tidy
 from reliability.errors import InputError, Problem
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
+# In order of preference. Offered more one-byte encodings, the library misread most short Western files.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_SHEET_ROWS = 2**20
 _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 300_000
 
 
 @dataclass(frozen=True)
 class Delimited:
-    rows: list[list[Cell]]
+    rows: list[Sequence[Cell]]
     separator: str
     how: str
 
 
 def read_delimited(data: bytes) -> Delimited:
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    content = "\0" if decoded is None else str(decoded)
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    content = str(decoded)
     if decoded is None or "\0" in content or content.lstrip().startswith(("%PDF", "<?xml", "<html", "<!", "{", "[{")):
         raise InputError("The file is neither delimited text nor a workbook. Save it as CSV (UTF-8) or XLSX.")
     separator = _separator(content[:_SAMPLE_CHARACTERS])
-    rows: list[list[Cell]] = []
-    cells = 0
+    rows: list[Sequence[Cell]] = []
+    filled = cells = 0
     try:
         for row in csv.reader(_lines(content, separator), delimiter=separator, skipinitialspace=True, strict=True):
-            cells += len(row)
-            limits.check_size(len(rows), len(row), cells)
-            rows.append(list(map(tidy, row)))
+            rows.append(list(map(tidy, row)) if any(row) else ())
+            filled, cells = filled + any(row), cells + len(rows[-1])
+            # A spreadsheet may save empty rows down to its last; those count for little.
+            limits.check_size(max(filled - 1, len(rows) - _SHEET_ROWS), len(row), cells)
     except csv.Error as error:
         message = f"this row cannot be split into cells ({error}). Look for a quotation mark that is not closed."
         raise InputError(Problem(message, row=len(rows) + 1)) from None
@@ -49,7 +53,7 @@ def read_delimited(data: bytes) -> Delimited:
 def _lines(content: str, separator: str) -> Iterator[str]:
     for line in io.StringIO(content.rstrip("\x1a"), newline=None):
         # Checked before the line is split, as one line can hold millions of cells.
-        if separator != " " and line.count(separator) > limits.CELLS:
+        if line.count(separator) > limits.CELLS:
             limits.check_size(1, line.count(separator), 0)
         yield line.strip() + "\n" if separator == " " else line
 

@@ -53,7 +53,7 @@ class Contents:
         """The unit written after the numbers, as in 75%, if it is always the same."""
         parts = [NUMBER_AND_UNIT.fullmatch(text(word)) for word in self.words]
         units = {part[2] if part else None for part in parts}
-        return units.pop() if len(units) == 1 and len(parts) > 5 else None
+        return units.pop() if len(units) == 1 and len(parts) > 5 and self.words.total() > len(self.numbers) else None
 
     @property
     def kind(self) -> Kind:
@@ -105,7 +105,8 @@ def why_not_a_finding(contents: Contents) -> Caution | None:
         return caution("constant", "it is the same for every patient who has it")
     if 2 * sum(count for word, count in contents.words.items() if _DATE.fullmatch(text(word))) > contents.known:
         return caution("date", "it holds dates or times")
-    if names_an_identifier(contents.header) and distinct > min(_FEW, contents.known / 2):
+    is_measured = np.any(contents.numbers % 1)
+    if names_an_identifier(contents.header) and not is_measured and distinct > min(_FEW, contents.known / 2):
         repeats = f". {contents.known - distinct} rows repeat one: a patient who is there twice flatters the results"
         return caution("identifier", f"it identifies patients{repeats if distinct < contents.known else ''}")
     if contents.kind == "number":

@@ -142,7 +142,9 @@ def _find_faults(body: Rows, width: int) -> dict[int, Problem]:
         is_usual = len(lengths) == 1 and not _filled(row[width:])
         if len(row) != width and not is_usual and not (trims and len(row) < width):
             advice = "Put quotes round a cell that holds the separator" if len(row) > width else "Mark each gap"
-            faults[number] = Problem(f"it has {len(row)} cells where the table has {width}. {advice}.", row=number)
+            faults[number] = Problem(
+                f"the table has {width} cells a row, and this has {len(row)}. {advice}.", row=number
+            )
     return faults
 
 

@@ -11,7 +11,7 @@ from reliability.arrays import Floats
 from reliability.cohorts.cells import MISSING, SPELLINGS, YES_NO, Cell, key, number, reads_two_ways, text, unit_key
 from reliability.cohorts.definition import Field
 
-NUMBER_AND_UNIT = re.compile(r"([+-]?[\d.,]+) ?([^\d.,].*)")
+NUMBER_AND_UNIT = re.compile(r"([+-]?[\d.,]+) ?((?:[^\W\d_]|[%°/×]).*)")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ from reliability.cohorts.question import Question
 from reliability.errors import InputError
 
 _DAMAGED = "The workbook cannot be opened: it is damaged, password-protected, or not XLSX or XLS. Save it again."
+_TOO_LARGE = (
+    f"The workbook is damaged, or too large to open: the limit is {limits.CELLS:,} cells, "
+    "counted out to the farthest one. Delete stray cells far from the table, or save the sheet as CSV."
+)
 
 
 def is_workbook(data: bytes) -> bool:
@@ -39,10 +43,7 @@ def read_sheets(data: bytes, sheet: str | None) -> tuple[tuple[str, ...], dict[s
             check=True,
         )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
-        raise InputError(
-            f"The workbook is damaged, or too large to open: the limit is {limits.CELLS:,} cells, "
-            "counted out to the farthest one. Delete stray cells far from the table, or save the sheet as CSV."
-        ) from None
+        raise InputError(_TOO_LARGE) from None
     answer = json.loads(child.stdout)
     if "error" in answer:
         raise InputError(answer["error"])
@@ -105,8 +106,8 @@ def _main() -> None:
         answer = _parse(sys.stdin.buffer.read(), sheet)
     except InputError as error:
         answer = {"error": str(error)}
-    except CalamineError:
-        answer = {"error": _DAMAGED}
+    except CalamineError as error:
+        answer = {"error": _TOO_LARGE if "limit" in str(error) else _DAMAGED}
     sys.stdout.write(json.dumps(answer))
 
 

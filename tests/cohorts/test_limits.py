@@ -1,0 +1,100 @@
+"""Each oversized file is read in a process with capped memory and processor time, which must end in a refusal."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+import xlsxwriter
+import xlwt
+
+from reliability.cohorts import limits
+from reliability.cohorts.catalog import load_cohort
+
+CAPPED_READER = """
+import resource, sys
+from pathlib import Path
+resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+from reliability.cohorts.tables import InputError, read_file, read_table
+try:
+    read_table(read_file(Path(sys.argv[1])), "file")
+except InputError as error:
+    print(error)
+"""
+
+
+def far_cell(row, column):
+    def save(path):
+        with xlsxwriter.Workbook(path) as workbook:
+            sheet = workbook.add_worksheet()
+            sheet.write_column(0, 0, ["age", 55])
+            sheet.write(row, column, "x")
+
+    return save
+
+
+def far_cell_xls(path):
+    workbook = xlwt.Workbook()
+    sheet = workbook.add_sheet("Patients")
+    sheet.write(0, 0, "age")
+    sheet.write(65_535, 255, "x")
+    workbook.save(path)
+
+
+def zip_bomb(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", bytes(limits.UNPACKED_BYTES + 1))
+
+
+def one_long_text_repeated(path):
+    with xlsxwriter.Workbook(path) as workbook:
+        workbook.add_worksheet().write_column(0, 0, ["x" * 32_000] * 60_000)
+
+
+def huge_file(path):
+    with path.open("wb") as file:
+        file.truncate(4 * 10**9)  # Sparse, so it takes no disk.
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.parametrize(
+    ("save", "limit"),
+    [
+        (huge_file, "50 MB"),
+        (lambda path: path.write_bytes(b"a,b\n" + b"1,2\n" * 10**7), "100,000 rows"),
+        (lambda path: path.write_bytes(b"ab," * 16_000_000), "10,000 columns"),
+        (lambda path: path.write_bytes(b"ab cd ef\n" * 50 + b"ab " * 16_000_000), "10,000 columns"),
+        (lambda path: path.write_bytes((b"1," * 999 + b"\n") * 3001), "3,000,000 cells"),
+        (lambda path: path.write_bytes(b"a" * 9000 + b",b" * 9000 + b"\n" + b"1\n" * 90_000), "3,000,000 cells"),
+        (far_cell(1_048_575, 16_383), "3,000,000 cells"),
+        (lambda path: path.write_bytes(b"\n" * 40_000_000), "100,000 rows"),
+        (far_cell(200_000, 0), "100,000 rows"),
+        (far_cell_xls, "3,000,000 cells"),
+        (zip_bomb, "250 MB"),
+        (one_long_text_repeated, "too large"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_under_the_caps(tmp_path, save, limit):
+    save(tmp_path / "file")
+    child = subprocess.run(
+        [sys.executable, "-c", CAPPED_READER, tmp_path / "file"],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert limit in child.stdout
+
+
+@pytest.mark.parametrize("shape", [(20_000, 30), (72, 7129)])
+def test_the_largest_expected_tables_load(tmp_path, shape):
+    random = np.random.default_rng(0)
+    values, ill = random.normal(size=shape).round(3), np.arange(shape[0]) % 2
+    header = ",".join([*(f"x{column}" for column in range(shape[1])), "ill"])
+    np.savetxt(tmp_path / "large.csv", np.column_stack([values, ill]), "%g", ",", header=header, comments="")
+    cohort = load_cohort(tmp_path / "large.csv", "ill")
+    assert np.array_equal(cohort.values, values)
+    assert np.array_equal(cohort.outcome, ill)
