@@ -35,7 +35,7 @@ def solve(design: Design, signs: Floats, start: Solution | None = None) -> Solut
     # Imported here so that those who fit no RVM never wait for its compiled code.
     from reliability.solvers.sparse_bayes_search import Search
 
-    n_positive = np.count_nonzero(signs > 0)
+    n_positive = int(np.count_nonzero(signs > 0))
     n_negative = len(signs) - n_positive
     if not n_positive or not n_negative:
         # The bias has no finite mode. Half a patient on each side is Jeffreys' estimate of the rate.
@@ -43,7 +43,7 @@ def solve(design: Design, signs: Floats, start: Solution | None = None) -> Solut
     start = start or _base_rate(n_positive, n_negative)
     search = Search(
         design,
-        np.bincount(design.row_of, signs > 0),
+        np.bincount(design.row_of, signs > 0).astype(float),
         start.active,
         np.append(np.inf, start.variances),
         np.append(start.bias + start.weights @ design.offsets[start.active], start.weights),

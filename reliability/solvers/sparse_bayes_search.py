@@ -52,7 +52,7 @@ class Search:
                 return False
             if precise and swept_all and rounds == 1:
                 return True  # On a closer look, the best candidates of the last sweep gain nothing.
-            chosen = self._shortlist() if len(entering) and len(every) > 3 * _SHORTLIST else every
+            chosen = self._shortlist() if len(entering) and len(every) > 4 * _SHORTLIST else every
             ratios = self._ratios(chosen)
             if chosen is not every and ratios.max() <= 1 + allowed:
                 chosen, ratios = every, self._ratios(every)
@@ -60,8 +60,8 @@ class Search:
                 return True
             swept_all = chosen is every
             precise = (swept_all and ratios.max() < _CLEARLY_WANTED) or _MAX_ROUNDS - self._rounds_left > _ROUGH_ROUNDS
-            best = _largest(ratios, max(_ENTERING, len(self.active) // 2))
-            entering = chosen[best[ratios[best] > _PROMISING]]
+            promising = ratios > _PROMISING
+            entering = chosen[promising][_largest(ratios[promising], max(_ENTERING, len(self.active) // 2))]
 
     def _shortlist(self) -> Ints:
         """The best candidates by the current Q, which is cheap, and the last S that was computed, which is not."""
