@@ -1,15 +1,19 @@
 """Which model is used and how: its settings, and what follows from them and a cohort's size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reliability.arrays import Floats, Ints
+from reliability.clinical.baseline import has_tables
+from reliability.clinical.comparators import COMPARATORS, comparator
+from reliability.clinical.tuning import TunedLearner
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.hedging.hedger import Plan
 from reliability.hedging.resampling import ROTATIONS
 from reliability.models.defaults import balanced_weights, checked_choice, checked_positive, kernel_for
 from reliability.models.protocol import Learner
+from reliability.solvers.kernels import Kernel
 
 MODELS = {"svm": "SVM", "rvm": "RVM"}
 
@@ -18,6 +22,12 @@ _SVM_FULL_UP_TO_PATIENTS = 7_000
 _SVM_EXACT_RECORD_UP_TO = 2_000_000
 _RVM_FULL_UP_TO = 1_000_000
 _RVM_MAX_BASES = 300
+_REFIT_FULL_UP_TO = 400_000
+_NEIGHBOUR_FULL_UP_TO_PATIENTS = 3_000
+
+_LARGEST_POLYNOMIAL = 1e8
+"""Beyond this, a margin of 1 is lost in the rounding of the kernel's values."""
+_TUNING_FACTORS = (1.0, 0.1, 10.0)
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Method:
     """The defaults are what a clinician gets; the rest is for research."""
 
     model: str = "svm"
+    """One of MODELS, or of COMPARATORS."""
     kernel: str = "rbf"
     C: float = 1.0
     gamma: float | None = None
@@ -42,14 +53,27 @@ class Method:
     calibrated: bool = True
     """Diagnose by Platt-scaled probability. Off, the diagnosis is the model's own sign, as in the paper."""
     seed: int = 0
+    tuned: bool = False
+    """Choose C and γ, from a tenth to ten times their values, by cross-validation inside each training set."""
+    physicians_input: bool = False
+    """Give the model the physicians' log-odds as one more input. They come from published tables, so use no labels."""
+    scaling: Literal["each", "common"] = "each"
+    """Standardise each number, or divide all by one spread, as suits pixels."""
 
     def __post_init__(self) -> None:
-        checked_choice("model", self.model, tuple(MODELS))
+        checked_choice("model", self.model, (*MODELS, *COMPARATORS))
         checked_choice("score", self.score, ("margin", "alpha"))
         checked_choice("transduction", self.transduction, ("incremental", "retrain"))
         checked_choice("conformal", self.conformal, ("auto", "full", "split"))
         checked_choice("resampling", self.resampling or "10-fold", ("leave-one-out", "10-fold"))
+        checked_choice("scaling", self.scaling, ("each", "common"))
         checked_positive("C", self.C)
+        if self.seed < 0:
+            raise InputError(f"seed is {self.seed}; it must be a whole number from 0 up.")
+        if self.tuned and not any(self.tunable):
+            raise InputError(f"This model ({self.title}) has no C or γ to tune.")
+        if self.tuned and self.conformal == "full":
+            raise InputError("A tuned model needs split conformal prediction: tuning must not see the patients ranked.")
 
     @classmethod
     def of(cls, model: "str | Method") -> "Method":
@@ -57,17 +81,31 @@ class Method:
 
     @property
     def title(self) -> str:
-        return MODELS[self.model]
+        return (MODELS | COMPARATORS)[self.model]
+
+    @property
+    def tunable(self) -> tuple[bool, bool]:
+        """Whether C, and whether γ, changes this model."""
+        return self.model in ("svm", "logistic"), self.model in MODELS and self.kernel != "linear"
 
     def check(self, cohort: Cohort) -> None:
         """Refuse a cohort that this method cannot learn from."""
         if not cohort.labels:
             name = cohort.definition.name
             raise InputError(f"The outcome of '{name}' is a number, not a diagnosis. Use the ridge interval study.")
+        if self.physicians_input and not has_tables(cohort):
+            raise InputError(
+                f"'{cohort.definition.name}' has no published tables for the physicians. "
+                "Log-odds estimated from its own outcomes would leak them into the model."
+            )
 
     def learner(self, X: Floats, y: Ints, n_labels: int) -> Learner:
         """The weights and the kernel's width are fixed here, whatever rows are later added or left out."""
-        kernel = kernel_for(X, self.kernel, self.gamma, self.degree, coef0=1.0)
+        if self.tuned:
+            return TunedLearner(tuple(each.learner(X, y, n_labels) for each in self._candidates(X)), self.seed)
+        if self.model in COMPARATORS:
+            return comparator(self.model, self.C, self.seed)
+        kernel = self.kernel_on(X)
         # Imported here so that a user of one model does not wait for the other's solver to load.
         if self.model == "rvm":
             from reliability.models.rvm import RVMLearner
@@ -78,11 +116,26 @@ class Method:
         weights = balanced_weights(y, n_labels) if self.balanced else None
         return SVMLearner(kernel, self.C, weights, self.score, balanced_machines=self.balanced)
 
+    def kernel_on(self, X: Floats) -> Kernel:
+        kernel = kernel_for(X, self.kernel, self.gamma, self.degree, coef0=1.0)
+        typical = kernel.gamma * float(X.var(axis=0).sum()) + kernel.coef0
+        if kernel.name == "poly" and typical > _LARGEST_POLYNOMIAL ** (1 / kernel.degree):
+            raise InputError(
+                f"With gamma {kernel.gamma:g} and degree {kernel.degree}, the polynomial kernel's values are too large "
+                "to compute with. Lower gamma or the degree."
+            )
+        return kernel
+
     def plan(self, patients: int, n_labels: int, thorough: bool) -> Plan:
         """A `thorough` plan, for evaluation, hedges every cohort patient as a new one would be. Others are quicker."""
         size = _size(patients, n_labels)
         is_svm = self.model == "svm"
-        fits_full = patients <= _SVM_FULL_UP_TO_PATIENTS if is_svm else size <= _RVM_FULL_UP_TO
+        fits_full = not self.tuned and {
+            "svm": patients <= _SVM_FULL_UP_TO_PATIENTS,
+            "rvm": size <= _RVM_FULL_UP_TO,
+            "1nn": patients <= _NEIGHBOUR_FULL_UP_TO_PATIENTS,
+            "forest": False,
+        }.get(self.model, size <= _REFIT_FULL_UP_TO)
         split = self.conformal == "split" or (self.conformal == "auto" and not fits_full)
         # An RVM's output moves against each label left out: under leave-one-out, a weak one looks worse than chance.
         resampling = self.resampling or ("leave-one-out" if is_svm else "10-fold")
@@ -104,6 +157,10 @@ class Method:
         parts = [self.title]
         if self.model == "rvm" and (cap := self._max_bases(patients, n_labels)):
             parts[0] += f" with at most {cap} candidate bases"
+        if self.physicians_input:
+            parts.append("given the physicians' log-odds")
+        if self.tuned:
+            parts.append("tuned inside each training set")
         conformal = "split" if plan.resampling == "split" else "full"
         parts.append(f"{conformal} conformal prediction, {'by label' if self.label_conditional else 'pooled'}")
         if plan.resampling == "split":
@@ -113,6 +170,11 @@ class Method:
             sets = "" if plan.exact_sets else ", with the cohort's own sets ranked from those outputs"
             parts.append(f"checked by {plan.resampling} cross-validation{sets}")
         return "; ".join(parts)
+
+    def _candidates(self, X: Floats) -> list["Method"]:
+        gamma = self.kernel_on(X).gamma
+        for_c, for_gamma = (_TUNING_FACTORS if matters else (1.0,) for matters in self.tunable)
+        return [replace(self, tuned=False, C=self.C * c, gamma=gamma * g) for c in for_c for g in for_gamma]
 
     def _max_bases(self, patients: int, n_labels: int) -> int | None:
         return _RVM_MAX_BASES if _size(patients, n_labels) > _RVM_FULL_UP_TO else None

@@ -11,6 +11,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.clinical.inputs import Inputs
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder, usable_fields
@@ -27,8 +28,12 @@ class Prepared:
     cohort: Cohort
     fields: tuple[int, ...]
     method: Method
-    encoder: Encoder
+    inputs: Inputs
     hedger: Hedger
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.inputs.encoder
 
     @property
     def description(self) -> str:
@@ -36,10 +41,10 @@ class Prepared:
 
     def hedge(self, values: Floats, progress: Progress = silent) -> Hedges:
         """Patients as (patients, all of the definition's fields)."""
-        return self.hedger.hedge(self.encoder.encode(values), self.strata(values), progress)
+        return self.hedger.hedge(self.inputs.encode(values), self.strata(values), progress)
 
     def strata(self, values: Floats) -> Ints | None:
-        return _strata(self.cohort, self.fields, values)
+        return strata_of(self.cohort, self.fields, values)
 
 
 def fields_used(usable: Bools, values: Floats) -> tuple[int, ...]:
@@ -74,7 +79,7 @@ def _plan(cohort: Cohort, method: Method, thorough: bool) -> Plan:
     return method.plan(len(cohort), len(cohort.labels), thorough)
 
 
-def _strata(cohort: Cohort, fields: tuple[int, ...], values: Floats) -> Ints | None:
+def strata_of(cohort: Cohort, fields: tuple[int, ...], values: Floats) -> Ints | None:
     definition = cohort.definition
     if definition.stratum is None or definition.index(definition.stratum) not in fields:
         return None
@@ -96,8 +101,8 @@ _MODELS: LRUCache = LRUCache(_CACHE_BYTES, getsizeof=_bytes_held)
 # The condition makes a second user who needs the same model wait for the first one's fit.
 @cached(_MODELS, key=_key, condition=threading.Condition())
 def _prepare(cohort: Cohort, fields: tuple[int, ...], method: Method, plan: Plan, progress: Progress) -> Prepared:
-    encoder = Encoder.learn(cohort, fields)
-    X, y, n_labels = encoder.encode(cohort.values), cohort.outcome, len(cohort.labels)
-    ranking = Ranking(y, n_labels, method.label_conditional, _strata(cohort, fields, cohort.values))
+    inputs = Inputs.learn(cohort, fields, method)
+    X, y, n_labels = inputs.encode(cohort.values), cohort.outcome, len(cohort.labels)
+    ranking = Ranking(y, n_labels, method.label_conditional, strata_of(cohort, fields, cohort.values))
     hedger = build_hedger(method.learner(X, y, n_labels), X, ranking, plan, progress)
-    return Prepared(cohort, fields, method, encoder, hedger)
+    return Prepared(cohort, fields, method, inputs, hedger)

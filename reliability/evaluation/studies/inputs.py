@@ -1,0 +1,42 @@
+"""A whole cohort as arrays, for the studies that fit their own models."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reliability.arrays import Floats
+from reliability.clinical.inputs import Inputs
+from reliability.clinical.method import Method
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.encoding import usable_fields
+from reliability.errors import InputError
+from reliability.evaluation.alignment import aligned
+
+
+def all_fields(cohort: Cohort) -> tuple[int, ...]:
+    if not (fields := tuple(np.flatnonzero(usable_fields(cohort)).tolist())):
+        raise InputError("No finding is recorded for enough patients to learn from.")
+    return fields
+
+
+def encoded(cohort: Cohort, method: Method, fields: tuple[int, ...] | None = None) -> Floats:
+    method.check(cohort)
+    return Inputs.learn(cohort, fields or all_fields(cohort), method).encode(cohort.values)
+
+
+def joined(cohort: Cohort, test: Cohort) -> tuple[Cohort, tuple[int, ...]]:
+    """`test`'s patients after `cohort`'s, and the fields that both record for at least half of theirs.
+
+    Encoded together they are treated alike, and a test that one hospital never does is not taken for a difference.
+    """
+    values, outcome = aligned(cohort, test)
+    shared = np.minimum(np.isfinite(cohort.values).mean(axis=0), np.isfinite(values).mean(axis=0)) >= 0.5
+    if not shared.any():
+        raise InputError("No finding is recorded for at least half of the patients in both cohorts.")
+    both = replace(
+        cohort,
+        values=np.vstack([cohort.values, values]),
+        outcome=np.concatenate([cohort.outcome, outcome]),
+        rows=np.concatenate([cohort.rows, test.rows]),
+    )
+    return both, tuple(np.flatnonzero(shared).tolist())
