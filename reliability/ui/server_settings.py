@@ -1,5 +1,6 @@
 """An administrator's settings file: who may use the server, and which cohorts everyone gets."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from ipaddress import ip_address
@@ -107,6 +108,12 @@ def read_settings(path: Path | None) -> ServerSettings:
         ) from None
     except (OSError, ValueError) as error:
         raise InputError(f"The settings file '{path}' cannot be read: {error}") from None
+
+
+def current_settings() -> ServerSettings:
+    """The running server's settings. They are read afresh, so that taking a user off the list needs no restart."""
+    path = os.environ.get(SETTINGS_VARIABLE)
+    return read_settings(Path(path) if path else None)
 
 
 def _is_loopback(address: str) -> bool:

@@ -1,23 +1,27 @@
-"""The gate in front of every page."""
+"""The gate in front of every page, and of the files that pages send and receive."""
 
-import os
-from pathlib import Path
+import json
 
 import streamlit as st
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
+from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from reliability.errors import InputError
 from reliability.ui.privacy import protect_process
-from reliability.ui.server_settings import SETTINGS_VARIABLE, read_settings
+from reliability.ui.server_settings import current_settings
+
+_FILE_ROUTES = ("/media/", "/_stcore/upload_file/")
 
 
 def require_sign_in() -> None:
     """Return if this user may see the app. Otherwise say why not, and stop the page."""
     # `streamlit run app.py` skips the launcher, so its checks are repeated here.
     protect_process()
-    path = os.environ.get(SETTINGS_VARIABLE)
     try:
-        # Read on each run, so that taking a user off the list needs no restart.
-        settings = read_settings(Path(path) if path else None)
+        settings = current_settings()
         settings.check_address(st.get_option("server.address") or "0.0.0.0")
     except InputError:
         st.error(
@@ -30,7 +34,7 @@ def require_sign_in() -> None:
     if st.user.get("is_logged_in") is not True:
         st.title("HedgeDx")
         st.write("Sign in with your organisation's account to continue.")
-        st.button("Sign in", type="primary", on_click=st.login)
+        st.button("Sign in", on_click=st.login)
         st.stop()
     if not settings.allowed.admits(st.user.to_dict()):
         st.title("HedgeDx")
@@ -38,3 +42,22 @@ def require_sign_in() -> None:
         st.button("Sign out", on_click=st.logout)
         st.stop()
     st.sidebar.button("Sign out", on_click=st.logout)
+
+
+def guard_files(app: ASGIApp) -> ASGIApp:
+    """Middleware. Streamlit itself gives a download to anyone who has its link, and takes uploads from anyone."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        is_file = scope["type"] == "http" and scope["path"].startswith(_FILE_ROUTES)
+        refused = is_file and not _is_admitted(Request(scope))
+        await (PlainTextResponse("Sign in first.", status_code=403) if refused else app)(scope, receive, send)
+
+    return guarded
+
+
+def _is_admitted(request: Request) -> bool:
+    settings = current_settings()
+    if settings.auth is None:
+        return True
+    signed_claims = _get_cookie_value_from_request(request, USER_COOKIE_NAME)
+    return signed_claims is not None and settings.allowed.admits(json.loads(signed_claims))

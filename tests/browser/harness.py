@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+from streamlit.source_util import page_icon_and_name
+
+from reliability.paths import ROOT
 
 HEDGEDX = shutil.which("hedgedx", path=sysconfig.get_path("scripts"))
 VIEWPORT = {"width": 1366, "height": 768}
@@ -79,6 +82,11 @@ class App:
     data = property(lambda self: self.folder / "data")
 
 
+def page_paths():
+    """The path of every page, found as Streamlit finds them."""
+    return ["/", *(f"/{page_icon_and_name(script)[1]}" for script in sorted((ROOT / "pages").glob("[!_]*.py")))]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -132,7 +140,11 @@ def serve(folder, *arguments, command=(HEDGEDX,), port=None, environment=()):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            # Names under .test lead to loopback. A request to any other host is seen by the tests, but goes nowhere.
+            args=["--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+        )
 
 
 @contextmanager
