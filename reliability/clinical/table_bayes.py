@@ -101,6 +101,4 @@ def _meets(definition: Definition, criterion: Criterion, values: Floats) -> tupl
     column, levels = values[:, definition.index(criterion.field)], definition.field(criterion.field).levels
     if criterion.at_least is not None:
         return column >= criterion.at_least, np.isnan(column)
-    for level in criterion.levels:
-        checked_choice(f"The baseline's level of {criterion.field}", level, levels)
     return (column[:, None] == [levels.index(level) for level in criterion.levels]).any(axis=1), np.isnan(column)

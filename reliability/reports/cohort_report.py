@@ -78,7 +78,8 @@ def _set_sizes(result: Evaluation) -> Chart:
     plot = figure(traces, x_axis, y_axis, 428, shapes=[guide(x0=result.epsilon, x1=result.epsilon)])
     several = 1 - result.single_rate - result.empty_rate
     reading = (
-        f"Accepting more error narrows the sets. At ε = {level(result.epsilon)}, the dotted line, one diagnosis is left "
-        f"for {result.single_rate:.0%} of patients, several for {abs(several):.0%} and none for {result.empty_rate:.0%}."
+        f"Accepting more error narrows the sets. At ε = {level(result.epsilon)}, the dotted line, "
+        f"one diagnosis is left for {result.single_rate:.0%} of patients, "
+        f"several for {abs(several):.0%} and none for {result.empty_rate:.0%}."
     )
     return Chart(f"Set sizes by ε: {result.model.upper()}", plot, reading)

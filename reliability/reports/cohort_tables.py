@@ -18,8 +18,9 @@ def summary(result: Evaluation) -> str:
             f"{result.reliable_rate:.0%} were marked reliable, and {result.reliable_accuracy:.0%} of those were right."
         )
     return (
-        f"The {result.model.upper()} was right for {result.accuracy:.0%} of {where}. At ε = {level(result.epsilon)} it "
-        f"left one diagnosis for {result.single_rate:.0%}, and lost the true one for {result.error_rate:.1%}. {reliable}"
+        f"The {result.model.upper()} was right for {result.accuracy:.0%} of {where}. "
+        f"At ε = {level(result.epsilon)} it left one diagnosis for {result.single_rate:.0%}, "
+        f"and lost the true one for {result.error_rate:.1%}. {reliable}"
     )
 
 

@@ -1,0 +1,131 @@
+"""The patient's findings as a form, derived from the cohort's definition. Every field starts as not known."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import streamlit as st
+
+from reliability.cohorts.definition import Definition, Field
+from reliability.cohorts.patients import read_findings
+from reliability.cohorts.values import units_of
+from reliability.errors import InputError
+from reliability.reports.numbers import capitalised
+from reliability.ui.text import heading, plain, write
+
+NAME = "patient/name"
+_NOT_KNOWN = "not known"
+_MOST_FIELDS = 120
+
+
+@dataclass(frozen=True)
+class FindingsForm:
+    definition: Definition
+
+    @cached_property
+    def _prefix(self) -> str:
+        # Cohorts with the same fields share one patient; others keep a form of their own.
+        fields = [(field.name, field.levels, units_of(field)) for field in self.definition.fields]
+        return f"patient/{hashlib.sha256(repr(fields).encode()).hexdigest()[:16]}"
+
+    def _key(self, field: Field) -> str:
+        return f"{self._prefix}/{field.name}"
+
+    def _unit_key(self, field: Field) -> str:
+        return f"unit/{self._key(field)}"
+
+    @property
+    def findings(self) -> dict[str, str]:
+        """As typed."""
+        typed = {field.name: st.session_state.get(self._key(field)) for field in self.definition.fields}
+        return {name: value for name, value in typed.items() if value and value.strip()}
+
+    @property
+    def units(self) -> dict[str, str]:
+        fields = (field for field in self.definition.fields if field.other_units)
+        return {field.name: st.session_state.get(self._unit_key(field), field.unit) for field in fields}
+
+    def fill(self, findings: Mapping[str, str | float], name: str = "") -> None:
+        """Replace the whole patient. For a widget's callback, or before the form is drawn."""
+        st.session_state[NAME], units = name, self.units
+        for field in self.definition.fields:
+            value = findings.get(field.name)
+            if value is not None and not isinstance(value, str):
+                value = _typed(field, value, units.get(field.name))
+            st.session_state[self._key(field)] = value or (None if field.levels else "")
+
+    def draw(self) -> None:
+        fields = self.definition.fields[:_MOST_FIELDS]
+        for step in (None, *self.definition.steps):
+            if members := [field for field in fields if field.step == step]:
+                heading(capitalised(step or "findings"))
+                with st.grid(3, min_column_width=175, gap="xsmall"):
+                    for field in members:
+                        with st.container(gap="xxsmall"):
+                            self._draw_field(field)
+        if hidden := len(self.definition.fields) - len(fields):
+            write(f"The other {hidden:,} findings can only be given in a file.", style="small")
+        st.text_input(
+            "Name or reference, for the report",
+            key=NAME,
+            placeholder="optional",
+            autocomplete="off",
+            persist_state="session",
+        )
+
+    def _draw_field(self, field: Field) -> None:
+        key, help_text = self._key(field), plain(field.help) or None
+        if field.levels:
+            label = plain(field.label)
+            st.selectbox(
+                label, field.levels, None, key=key, help=help_text, placeholder=_NOT_KNOWN, persist_state="session"
+            )
+            return
+        unit = self.units.get(field.name, field.unit)
+        # Text, not a number box: that would drop or round what it cannot read, and here nothing typed is lost.
+        st.text_input(
+            plain(f"{field.label} ({unit})" if unit else field.label),
+            key=key,
+            help=help_text,
+            placeholder=_NOT_KNOWN,
+            autocomplete="off",
+            live=True,
+            persist_state="session",
+        )
+        if field.other_units:
+            st.segmented_control(
+                plain(f"{field.label}: unit"),
+                list(units_of(field)),
+                default=field.unit,
+                required=True,
+                format_func=plain,
+                key=self._unit_key(field),
+                label_visibility="collapsed",
+                size="small",
+                on_change=self._convert,
+                args=(field, unit),
+                persist_state="session",
+            )
+
+    def _convert(self, field: Field, old_unit: str) -> None:
+        """A number that made sense in the old unit is converted. One that did not was meant for the new unit."""
+        key = self._key(field)
+        if not (typed := self.findings.get(field.name)):
+            return
+        try:
+            values = read_findings(self.definition, {field.name: typed}, {field.name: old_unit})
+        except InputError:
+            return
+        st.session_state[key] = _typed(field, values[self.definition.index(field.name)], self.units[field.name])
+
+
+def _typed(field: Field, value: float, unit: str | None) -> str:
+    """Whole in the field's own unit; in another, to the digits that a conversion deserves."""
+    return f"{value * field.other_units[unit]:.6g}" if unit and unit != field.unit else f"{value:.10g}"
+
+
+def clear_patient() -> None:
+    """Empty every cohort's form. For a widget's callback."""
+    for key in [str(key) for key in st.session_state if str(key).startswith("patient/")]:
+        st.session_state[key] = None
