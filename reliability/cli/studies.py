@@ -1,5 +1,169 @@
-"""`hedgedx study`: the researcher's studies."""
+"""`hedgedx study`: one command for each study of the catalog."""
 
-from typer import Typer
+from collections.abc import Callable, Iterator
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option, Typer
+
+from reliability.cli import options
+from reliability.cli.terminal import print_table, progress_bar, tell
+from reliability.errors import InputError
+from reliability.reports.studies import catalog
+
+if TYPE_CHECKING:
+    from reliability.cohorts.arrays_file import ArraysFile
+    from reliability.cohorts.cohort import Cohort
+    from reliability.reports.studies.running import Finished
 
 app = Typer(help="Run a research study on a cohort.", no_args_is_help=True, rich_markup_mode=None)
+
+_COHORT_HELP = "A cohort's name, a definition file, a table with --outcome, or an .npz file with X and y."
+_GeneFilter = Annotated[bool, Option("--gene-filter", help="Clip, filter and log an .npz file of microarrays.")]
+_Split = Annotated[bool, Option("--split", help="Take the second cohort from the .npz file, by its is_test.")]
+_Leukemia = Annotated[str | None, Option(help="An .npz file with Golub's raw microarrays as X, and y.")]
+
+# Each is the name of an option, with its type and default.
+_COHORT: dict[str, tuple[Any, Any]] = {
+    "outcome": (options.Outcome, None),
+    "positive": (options.Positive, None),
+    "ignore": (options.Ignore, None),
+    "definition": (options.DefinitionSource, None),
+    "sheet": (options.CohortSheet, None),
+    "coding": (options.Coding, None),
+    "decimal": (options.Decimal, None),
+}
+_TEST: dict[str, tuple[Any, Any]] = {
+    "test": (options.Test, None),
+    "test_sheet": (options.TestSheet, None),
+    "split": (_Split, False),
+}
+_OUTPUT: dict[str, tuple[Any, Any]] = {
+    "output": (Annotated[Literal["table", "json", "markdown"], Option("--format")], "table"),
+    "out": (Annotated[Path | None, Option(help="A folder for every table as CSV, and every figure.")], None),
+    "figures": (Annotated[Literal["svg", "png"], Option(help="The format of the figures in --out.")], "svg"),
+    "scheduler": (Annotated[str | None, Option(help="A Dask scheduler. The cohort travels to its workers.")], None),
+}
+
+
+def _source_options(study: catalog.Study) -> dict[str, tuple[Any, Any]]:
+    if study.takes == "leukemia":
+        return {"leukemia": (_Leukemia, None)}
+    first = {"cohort": (Annotated[str, Option(help=_COHORT_HELP)], study.example_cohort)}
+    return first | (_TEST if study.takes == "cohort and test" else {}) | _COHORT | {"gene_filter": (_GeneFilter, False)}
+
+
+def _typer_option(option: catalog.Option) -> tuple[Any, Any]:
+    if option.kind is tuple:
+        return Annotated[list[str] | None, Option(option.flag, help=f"{option.help} May be repeated.")], None
+    kind = Literal[option.choices] if option.choices else option.kind | None if option.default is None else option.kind
+    flag = f"{option.flag}/{option.off_flag}" if option.kind is bool else option.flag
+    return Annotated[kind, Option(flag, help=option.help)], option.default
+
+
+def _command(study: catalog.Study) -> Callable[..., None]:
+    sources = _source_options(study)
+
+    def run(output: str, out: Path | None, figures: str, scheduler: str | None, **given: Any) -> None:
+        from reliability.evaluation.studies.spreading import cluster
+        from reliability.reports.studies.running import Request, run_study
+
+        settings = {o.name: tuple(given[o.name] or ()) if o.kind is tuple else given[o.name] for o in study.options}
+        named = {name: given[name] for name in sources}
+        request = Request(study, settings, _cohorts(named), tuple(_arguments(named)))
+        with cluster(scheduler), progress_bar("Running the study") as progress:
+            finished = run_study(request, progress)
+        _print(finished, output)
+        if out is not None:
+            _write(finished, out, figures)
+
+    described = sources | {option.name: _typer_option(option) for option in study.options} | _OUTPUT
+    run.__annotations__ = {name: kind for name, (kind, _) in described.items()}
+    run.__signature__ = Signature(  # type: ignore[attr-defined]
+        [Parameter(name, Parameter.KEYWORD_ONLY, default=d, annotation=kind) for name, (kind, d) in described.items()]
+    )
+    return run
+
+
+def _arguments(named: dict[str, Any]) -> Iterator[str]:
+    """The options that named the cohorts, as they were typed."""
+    for name, value in named.items():
+        for each in value if isinstance(value, list) else [value]:
+            if each is not None and each is not False:
+                yield "--" + name.replace("_", "-")
+                yield from [] if each is True else [each]
+
+
+def _cohorts(named: dict[str, Any]) -> dict[str, "Cohort"]:
+    if "leukemia" in named:
+        return {"leukemia": _arrays(named["leukemia"], gene_filter=True).cohort} if named["leukemia"] else {}
+    source, test, reading = named["cohort"], named.get("test"), {name: named[name] for name in _COHORT}
+    if _is_arrays(source):
+        if misplaced := [name for name, value in reading.items() if value]:
+            raise InputError(f"--{misplaced[0]} is for a table, and does not apply to an .npz file.")
+        arrays = _arrays(source, named["gene_filter"])
+        if named.get("split"):
+            if test:
+                raise InputError("--split and --test each give a second cohort. Choose one.")
+            return dict(zip(("cohort", "test"), arrays.split(), strict=True))
+        cohort = arrays.cohort
+    elif named["gene_filter"] or named.get("split"):
+        raise InputError("--gene-filter and --split apply only where the cohort is an .npz file.")
+    else:
+        cohort = options.open_cohort(source, **reading)
+    if not test:
+        return {"cohort": cohort}
+    if _is_arrays(test):
+        return {"cohort": cohort, "test": _arrays(test, named["gene_filter"]).cohort}
+    second = options.open_test(test, cohort, named["positive"], named["test_sheet"], named["coding"], named["decimal"])
+    return {"cohort": cohort, "test": second}
+
+
+def _is_arrays(source: str) -> bool:
+    return source.lower().endswith(".npz")
+
+
+def _arrays(source: str, gene_filter: bool) -> "ArraysFile":
+    from reliability.cohorts.arrays_file import read_arrays
+    from reliability.cohorts.tables import read_file
+
+    arrays = read_arrays(read_file(Path(source)), Path(source).name, gene_filter)
+    tell(arrays.cohort.notes)
+    return arrays
+
+
+def _print(finished: "Finished", output: str) -> None:
+    from reliability.reports.report import Table
+    from reliability.reports.studies.exports import markdown, study_json
+
+    report, provenance = finished.report, finished.provenance
+    if output == "json":
+        print(study_json(finished))
+    elif output == "markdown":
+        print(markdown(finished), end="")
+    else:
+        print(report.title, *report.summary, sep="\n")
+        for part in report.parts:
+            if isinstance(part, Table):
+                print_table(part)
+        print("", *report.notes, *provenance.lines, f"To repeat it: {provenance.command}", sep="\n")
+
+
+def _write(finished: "Finished", folder: Path, figures: str) -> None:
+    from reliability.reports.studies.exports import exported_files
+
+    files = dict(exported_files(finished, [figures]))
+    try:
+        if taken := [name for name in files if (folder / name).exists()]:
+            raise InputError(f"'{folder}' already holds {taken[0]}, so nothing was written. Name another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"'{folder}' cannot be written to: {error.strerror}.") from None
+    tell([f"Wrote {len(files)} files to {folder}."])
+
+
+for _study in catalog.STUDIES.values():
+    app.command(_study.name, help=f"{_study.question} {_study.about}", short_help=_study.question)(_command(_study))

@@ -18,7 +18,6 @@ from reliability.cohorts.columns import quote
 from reliability.cohorts.definition import make_definition
 from reliability.errors import InputError, Problem
 
-SUFFIX = ".npz"
 _MOST_NUMERIC_LABELS = 20
 
 

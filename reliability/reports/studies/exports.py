@@ -1,0 +1,106 @@
+"""A finished study as files and as text. Each carries the settings, seed, data digest, version and command."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from reliability.evaluation.metrics import Estimate
+from reliability.reports.files import Value, csv_bytes, json_text
+from reliability.reports.report import Chart, Table
+from reliability.reports.studies.running import Finished, Provenance
+
+IMAGE_KINDS = ("svg", "png")
+_DIGEST_SHOWN = 12
+
+
+def exported_files(finished: Finished, kinds: Sequence[str] = IMAGE_KINDS) -> Iterator[tuple[str, bytes]]:
+    """Names and contents: the report in Markdown, each table as CSV, and each chart in each of `kinds`."""
+    study = finished.request.study.name
+    yield f"{study}.md", markdown(finished).encode()
+    for number, part in enumerate(finished.report.parts, start=1):
+        stem = f"{study}-{number:02}-{_slug(part.title)}"
+        if isinstance(part, Table):
+            yield f"{stem}.csv", table_csv(part, finished.provenance)
+        else:
+            yield from ((f"{stem}.{kind}", chart_image(part, kind, finished.provenance)) for kind in kinds)
+
+
+def zipped(files: Iterator[tuple[str, bytes]]) -> bytes:
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return output.getvalue()
+
+
+def table_csv(table: Table, provenance: Provenance) -> bytes:
+    """The provenance is in columns of its own, since comment lines would trip a program that reads the file."""
+    header, rows = _flattened(table)
+    stamp = asdict(provenance)
+    return csv_bytes([*header, *stamp], [[*row, *stamp.values()] for row in rows])
+
+
+def chart_image(chart: Chart, kind: str, provenance: Provenance) -> bytes:
+    from reliability.reports.studies.images import image  # Matplotlib takes half a second to import.
+
+    digests = ", ".join(digest[:_DIGEST_SHOWN] for digest in provenance.data_digest.split(", "))
+    footer = f"{provenance.data}; digest {digests}; seed {provenance.seed}; HedgeDx {provenance.version}"
+    return image(chart, kind, footer, "\n".join([chart.reading, *provenance.lines, provenance.command]))
+
+
+def study_json(finished: Finished) -> str:
+    report, tables = finished.report, {}
+    for table in (part for part in report.parts if isinstance(part, Table)):
+        header, rows = _flattened(table)
+        tables[table.title] = [dict(zip(header, row, strict=True)) for row in rows]
+    content = {"title": report.title, "summary": report.summary, "tables": tables, "notes": report.notes}
+    return json_text(content | asdict(finished.provenance))
+
+
+def markdown(finished: Finished) -> str:
+    """The words and the tables; a chart is left to its own file."""
+    report, provenance = finished.report, finished.provenance
+    blocks = [f"# {_inert(report.title)}", _bullets(report.summary)]
+    for table in (part for part in report.parts if isinstance(part, Table)):
+        header, *body = (
+            f"| {' | '.join(map(_inert, row))} |" for row in [[each.name for each in table.columns], *table.text_rows]
+        )
+        blocks += [
+            f"## {_inert(table.title)}",
+            _inert(table.reading),
+            "\n".join([header, "|---" * len(table.columns) + "|", *body]),
+        ]
+    blocks += ["## How it was made", _bullets([*report.notes, *provenance.lines]), "To repeat it:"]
+    return "\n\n".join([*blocks, "    " + provenance.command.replace("\n", "\n    ")]) + "\n"
+
+
+def _flattened(table: Table) -> tuple[list[str], list[list[Value]]]:
+    """A column of estimates becomes three: the value, and the ends of its interval."""
+    has_interval = [any(isinstance(row[index], Estimate) for row in table.rows) for index in range(len(table.columns))]
+    header = [
+        column.name + suffix
+        for column, wide in zip(table.columns, has_interval, strict=True)
+        for suffix in (("", " low", " high") if wide else ("",))
+    ]
+    rows: list[list[Value]] = [[] for _ in table.rows]
+    for flat, row in zip(rows, table.rows, strict=True):
+        for cell, wide in zip(row, has_interval, strict=True):
+            value = None if cell == "" else cell
+            flat += (
+                [value.value, value.low, value.high] if isinstance(value, Estimate) else [value, *[None, None] * wide]
+            )
+    return header, rows
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {_inert(line)}" for line in lines)
+
+
+def _inert(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|$~&])", r"\\\1", " ".join(text.split()))
+
+
+def _slug(title: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower().replace("'", "")))[:60].strip("-")

@@ -1,0 +1,187 @@
+"""The on-line protocol, the martingale, single examples and shuffled labels, in charts, tables and words."""
+
+import numpy as np
+
+from reliability.evaluation.studies.examples import ExampleTable
+from reliability.evaluation.studies.online import BOUNDS, DriftStudy, OnlineStudy
+from reliability.evaluation.studies.shuffles import SUSPECT_AUC, ShuffleStudy
+from reliability.hedging.martingale import ALARM, Martingale
+from reliability.reports.numbers import level, listed
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.studies.plots import line, percent, points, reference
+from reliability.reports.style import ORANGE, figure, guide
+
+_FINDINGS_NAMED = 20
+
+
+def online_report(result: OnlineStudy) -> Report:
+    outside = [level(1 - each.epsilon) for each in result.levels if not each.within_bounds]
+    verdict = (
+        f"The errors are outside their {BOUNDS:.0%} binomial bounds at {listed(outside)}."
+        if outside
+        else f"At every level the errors are within their {BOUNDS:.0%} binomial bounds."
+    )
+    order = "in shuffled order" if result.order == "shuffled" else "in the file's order, for which nothing is promised"
+    counts = "; ".join(
+        f"{each.errors:,} at {level(1 - each.epsilon)}, where {each.epsilon * result.steps:,.0f} are expected"
+        for each in result.levels
+    )
+    columns = ("Err", "Expected", "Lowest", "Highest", "Mult", "Emp")
+    rows = tuple(
+        (
+            *(level(1 - each.epsilon), each.errors, round(each.epsilon * result.steps), *each.bounds),
+            *(int(each.tally.multiple[-1]), int(each.tally.empty[-1]), "yes" if each.within_bounds else "no"),
+        )
+        for each in result.levels
+    )
+    return Report(
+        "The on-line protocol",
+        (verdict, f"{result.model}, over {result.steps:,} rows {order}. Errors: {counts}."),
+        (
+            _cumulative(
+                result, "errors", "Err: sets that lost the truth", "Each line should follow its dotted expected line."
+            ),
+            _cumulative(
+                result, "multiple", "Mult: sets of several labels", "A line flattens once the model has learned enough."
+            ),
+            _cumulative(result, "empty", "Emp: sets of no label", "An empty set is an error that announces itself."),
+            Table(
+                "Totals",
+                (Column("Confidence"), *(Column(name, "count") for name in columns), Column("Within bounds")),
+                rows,
+                f"A valid predictor's Err lies between Lowest and Highest in at least {BOUNDS:.0%} of runs.",
+            ),
+        ),
+        ("The p-values are smoothed with seeded random numbers, so that each step errs with a chance of exactly ε.",),
+    )
+
+
+def _cumulative(result: OnlineStudy, count: str, title: str, reading: str) -> Chart:
+    steps, traces = np.arange(1, result.steps + 1), []
+    for index, each in enumerate(result.levels):
+        traces.append(line(f"{level(1 - each.epsilon)} confidence", steps, getattr(each.tally, count), index))
+        if count == "errors":
+            name = "Expected" if each is result.levels[-1] else ""
+            traces.append(reference(name, [0, result.steps], [0, each.epsilon * result.steps]))
+    totals = listed([f"{getattr(each.tally, count)[-1]:,} at {level(1 - each.epsilon)}" for each in result.levels])
+    plot = figure(traces, {"title": "Rows predicted"}, {"title": "Running total", "rangemode": "tozero"})
+    return Chart(title, plot, f"{reading} In all: {totals}.")
+
+
+def drift_report(result: DriftStudy) -> Report:
+    runs = {"In the file's order": result.in_file_order, "Shuffled": result.shuffled}
+    steps, alarm = np.arange(1, len(result.shuffled.log10_capital) + 1), np.log10(ALARM)
+    traces = [line(name, steps, run.log10_capital, index) for index, (name, run) in enumerate(runs.items())]
+    traces.append(reference(f"Alarm at {ALARM:g}", [0, len(steps)], [alarm, alarm], color=ORANGE))
+    plot = figure(traces, {"title": "Rows seen"}, {"title": "Capital (power of ten)"}, 420)
+    rows = tuple(
+        (
+            name,
+            "none" if run.first_alarm is None else run.first_alarm + 1,
+            run.log10_capital.max(),
+            run.log10_capital[-1],
+        )
+        for name, run in runs.items()
+    )
+    columns = (
+        Column("Order"),
+        Column("Alarm after", "count"),
+        Column("Highest log₁₀", "decimal"),
+        Column("Final log₁₀", "decimal"),
+    )
+    compared = (
+        listed(result.findings) if len(result.findings) <= _FINDINGS_NAMED else f"{len(result.findings):,} findings"
+    )
+    return Report(
+        "Exchangeability",
+        _drift_summary(result),
+        (
+            Chart("The martingale", plot, " ".join(f"{name}: {_alarm(run)}." for name, run in runs.items())),
+            Table(
+                "Alarms",
+                columns,
+                rows,
+                f"Exchangeable rows ever reach {ALARM:g} with a chance of at most {1 / ALARM:.0%}.",
+            ),
+        ),
+        (
+            f"Simple Jumper on the smoothed p-values of {result.model}. Compared on: {compared}.",
+            "No alarm is not proof of likeness: a small or late change may not show. Ranked by label, the test ignores "
+            "a change in how common the diagnoses are.",
+        ),
+    )
+
+
+def _alarm(run: Martingale) -> str:
+    return "no alarm" if run.first_alarm is None else f"alarm after {run.first_alarm + 1:,} rows"
+
+
+def _drift_summary(result: DriftStudy) -> tuple[str, ...]:
+    in_order, shuffled = result.in_file_order.first_alarm is not None, result.shuffled.first_alarm is not None
+    if not result.second_cohort:
+        verdict = "The rows drift, or the file is sorted" if in_order else "There is no sign of drift along the file"
+        return (f"{verdict}: {_alarm(result.in_file_order)}.", f"Shuffled, as a control: {_alarm(result.shuffled)}.")
+    verdict = (
+        "The second cohort is unlike the first, so the guarantees do not carry over"
+        if shuffled
+        else "There is no sign that the second cohort, as a whole, is unlike the first"
+    )
+    sorted_file = " Its file is sorted, or drifts within itself." if in_order and not shuffled else ""
+    return (
+        f"{verdict}: {_alarm(result.shuffled)}, shuffled.",
+        f"In its file's order: {_alarm(result.in_file_order)}.{sorted_file}",
+    )
+
+
+def examples_report(result: ExampleTable) -> Report:
+    columns = (
+        *(Column("Row", "count"), *(Column(f"p: {label}", "percent") for label in result.labels)),
+        *(Column("True"), Column("Best fit"), Column("Confidence", "percent"), Column("Credibility", "percent")),
+    )
+    rows = tuple((e.row, *e.p_values, e.truth, e.best_fit, e.confidence, e.credibility) for e in result.examples)
+    reading = (
+        "The first test rows that the model classifies rightly, then the first it gets wrong. A p-value says how well a "
+        "label fits, and is no probability. Confidence is 1 less the second largest; credibility is the largest."
+    )
+    summary = (
+        f"{result.model} learned from {result.learned_from:,} rows, and is wrong for {percent(result.error_rate)} "
+        f"of {result.tested_on:,} test rows."
+    )
+    return Report("P-values of single examples", (summary,), (Table("P-values", columns, rows, reading),))
+
+
+def shuffles_report(result: ShuffleStudy) -> Report:
+    areas = result.shuffled_aucs
+    verdict = (
+        f"That is under {SUSPECT_AUC}: there is no sign of a leak."
+        if result.mean_auc < SUSPECT_AUC
+        else f"That is not under {SUSPECT_AUC}. On a small cohort it may be chance: try more shuffles before trusting the results."
+    )
+    numbers = list(range(1, len(areas) + 1))
+    traces = [points("Shuffled labels", numbers, areas, 0), points("Real labels", [0], [result.real_auc], 1)]
+    plot = figure(traces, {"title": "Shuffle"}, {"title": "AUC", "range": [0, 1.03]}, shapes=[guide(y0=0.5, y1=0.5)])
+    rows = (
+        ("Real labels", result.real_auc),
+        *((f"Shuffle {number}", area) for number, area in zip(numbers, areas, strict=True)),
+    )
+    return Report(
+        "Shuffled labels",
+        (
+            f"Over {len(areas)} shuffles the mean AUC is {result.mean_auc:.3f}. {verdict}",
+            f"On the real labels it is {result.real_auc:.3f}.",
+        ),
+        (
+            Chart(
+                "AUC with nothing to learn",
+                plot,
+                f"The line is chance. The shuffles range from {min(areas):.3f} to {max(areas):.3f}.",
+            ),
+            Table(
+                "AUC by shuffle",
+                (Column("Labels"), Column("AUC", "decimal")),
+                rows,
+                "Each is a whole evaluation, out of sample.",
+            ),
+        ),
+        (f"{result.method}.",),
+    )

@@ -1,0 +1,103 @@
+"""The ridge machine's intervals, in charts, tables and words."""
+
+from math import isfinite
+
+from reliability.evaluation.studies.intervals import IntervalStudy, MachineResult
+from reliability.reports.numbers import level, listed
+from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.studies.plots import PERCENT, estimates, percent, points, reference
+from reliability.reports.style import figure, line_style
+
+_AXIS = {"title": "Confidence asked for", **PERCENT}
+
+
+def intervals_report(result: IntervalStudy) -> Report:
+    machines = {f"{each.kernel.replace('rbf', 'RBF')} kernel": each for each in result.machines}
+    rows = tuple(
+        (name, level(1 - each.epsilon), each.covered, _bounded(each.median_width))
+        for name, machine in machines.items()
+        for each in machine.levels
+    )
+    columns = (Column("Machine"), Column("Confidence"), Column("Covered", "percent"), Column("Median width", "decimal"))
+    reading = "Each patient's interval comes from the nine folds that it is not in. Too few rows give an infinite one."
+    return Report(
+        f"Intervals for {result.outcome}",
+        (
+            *(_patient_sentence(result, name, each) for name, each in machines.items() if each.patient),
+            *(_cohort_sentence(result, name, each) for name, each in machines.items()),
+        ),
+        (
+            *_patient_table(machines),
+            _validity(machines),
+            _widths(result, machines),
+            Table("Coverage and width", columns, rows, reading),
+        ),
+        ("The chance of a miss is at most ε over all patients like the cohort's, not for each kind of patient.",),
+    )
+
+
+def _bounded(number: float) -> Cell:
+    return number if isfinite(number) else "infinite"
+
+
+def _patient_sentence(result: IntervalStudy, name: str, machine: MachineResult) -> str:
+    own = machine.patient
+    assert own is not None
+    start = f"This patient, {name}: {result.outcome} is predicted at {own.prediction:.4g}"
+    if isfinite(own.high - own.low):
+        return f"{start}, and lies from {own.low:.4g} to {own.high:.4g} with {level(1 - result.epsilon)} confidence."
+    return f"{start}, but the interval is infinite: the cohort is too small for this level, or the patient too far from it."
+
+
+def _cohort_sentence(result: IntervalStudy, name: str, machine: MachineResult) -> str:
+    own = next(each for each in machine.levels if each.epsilon == result.epsilon)
+    start = f"Held-out patients, {name}: the {level(1 - result.epsilon)} intervals"
+    if not isfinite(own.median_width):
+        return f"{start} are infinite, as {result.n:,} patients are too few for that level."
+    return f"{start} cover {percent(own.covered)}, and their median width is {own.median_width:.4g}."
+
+
+def _patient_table(machines: dict[str, MachineResult]) -> list[Table]:
+    rows = tuple(
+        (name, own.findings, own.prediction, _bounded(own.low), _bounded(own.high))
+        for name, machine in machines.items()
+        if (own := machine.patient)
+    )
+    columns = (
+        Column("Machine"),
+        Column("Findings known", "count"),
+        *(Column(name, "decimal") for name in ("Prediction", "From", "To")),
+    )
+    return (
+        [Table("This patient", columns, rows, "A finding that is not known is left out of the model.")] if rows else []
+    )
+
+
+def _validity(machines: dict[str, MachineResult]) -> Chart:
+    traces = [
+        estimates(name, [1 - each.epsilon for each in machine.levels], [each.covered for each in machine.levels], index)
+        for index, (name, machine) in enumerate(machines.items())
+    ]
+    plot = figure(
+        [reference("As promised", [0.5, 1], [0.5, 1]), *traces], _AXIS, {"title": "True outcomes covered", **PERCENT}
+    )
+    short = [
+        f"the {name} at {level(1 - each.epsilon)}"
+        for name, machine in machines.items()
+        for each in machine.levels
+        if each.covered and each.covered.high < 1 - each.epsilon
+    ]
+    found = f"Coverage is clearly short for {listed(short)}." if short else "At no level is coverage clearly short."
+    return Chart("Validity", plot, f"Points should lie on or above the line, within their 95% intervals. {found}")
+
+
+def _widths(result: IntervalStudy, machines: dict[str, MachineResult]) -> Chart:
+    traces = []
+    for index, (name, machine) in enumerate(machines.items()):
+        finite = [each for each in machine.levels if isfinite(each.median_width)]
+        x, y = [1 - each.epsilon for each in finite], [each.median_width for each in finite]
+        traces.append(points(name, x, y, index, mode="lines+markers", line=line_style(index), showlegend=True))
+    plot = figure(traces, _AXIS, {"title": "Median width, in the outcome's unit", "rangemode": "tozero"})
+    return Chart(
+        "Width", plot, f"More confidence about {result.outcome} costs wider intervals. Infinite ones are not drawn."
+    )

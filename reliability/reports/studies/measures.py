@@ -1,0 +1,180 @@
+"""The comparison of reliability measures, in charts, tables and words."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reliability.evaluation.metrics import Estimate, rate_estimate, roc
+from reliability.evaluation.studies.measures import (
+    PROTOCOLS,
+    TRE_AGAINST_RE,
+    Figures,
+    MeasureComparison,
+    class_shares,
+    gain_of,
+    sweep,
+)
+from reliability.reports.curves import reliability_roc_chart
+from reliability.reports.numbers import listed
+from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.studies.plots import PERCENT, decimal, forest, line
+from reliability.reports.style import figure
+
+PROTOCOL_NOTES = {
+    "cross-fitted": "Cross-fitted protocol: the product's calibrated models, with each threshold chosen without the "
+    "patients it is scored on.",
+    "paper": "The paper's protocol: unweighted, uncalibrated models by leave-one-out, with each threshold chosen and "
+    "scored on the same results. That flatters every measure. Under leave-one-out an RVM's output also leans against "
+    "the label left out, so a weak one looks worse than chance.",
+}
+BOOTSTRAP_NOTE = (
+    "Brackets hold 95% intervals: Wilson's for a share, otherwise from a paired bootstrap of the patients. It chooses "
+    "each threshold again but does not refit the models, and no allowance is made for the number of comparisons."
+)
+TABLE_2_TERMS = (
+    "Among the patients with each true label, Reliable is the share diagnosed rightly and marked reliable, and Errors "
+    "the share diagnosed wrongly and marked reliable. AUC is of the reliability ROC; n/a means too few wrong diagnoses."
+)
+_TERMS = (Column("Reliable", "percent"), Column("Errors", "percent"), Column("Reliability AUC", "decimal"))
+_LEAST_ANSWERED = 0.05
+
+
+def measures_report(result: MeasureComparison) -> Report:
+    own, differences = list(result.figures.values()), list(result.differences.values())
+    gains = {name: each.gain.value for name, each in result.figures.items() if each.gain}
+    best = max(gains, key=gains.__getitem__)
+    first = (
+        f"{best} gains the most information about which diagnoses are right: {decimal(result.figures[best].gain)} bits."
+        if gains[best] > 0
+        else "No measure tells right diagnoses from wrong ones on this cohort."
+    )
+    return Report(
+        f"Reliability measures: {PROTOCOLS[result.protocol].lower()}",
+        (first, *(_tre_against_re(result.differences[pair]) for pair in TRE_AGAINST_RE)),
+        (
+            _gains(own),
+            _differences(differences),
+            _accuracy(result),
+            _gain_by_share(result),
+            *reliability_rocs(result),
+            _overall("Information gain and reliability AUC", own, result),
+            _by_class("Reliable diagnoses and errors by label", own, TABLE_2_TERMS),
+            _overall("Paired differences", differences, None),
+            _by_class("Paired differences by label", differences, "The first measure's figure less the second's."),
+            threshold_table(result, (0.25, 0.5, 0.75)),
+        ),
+        (PROTOCOL_NOTES[result.protocol], BOOTSTRAP_NOTE, *(f"{each}." for each in result.methods)),
+    )
+
+
+def reliability_rocs(result: MeasureComparison, title: str = "Reliability ROC") -> Iterator[Chart]:
+    """The paper's Figure 2. With more than two labels there is one chart, for all patients."""
+    groups = {"all patients": np.ones(len(result.y), dtype=bool)}
+    if len(result.labels) == 2:
+        groups = {f"patients whose diagnosis is {result.labels[label]}": result.y == label for label in (1, 0)}
+    for name, members in groups.items():
+        curves = {each.name: roc(each.reliability[members], each.right[members]) for each in result.measures}
+        if chart := reliability_roc_chart(f"{title}: {name}", curves):
+            yield chart
+
+
+def threshold_table(result: MeasureComparison, shares: Sequence[float]) -> Table:
+    """Each measure at the highest threshold that answers at least each share of the patients."""
+    labels = result.labels if len(result.labels) == 2 else ()
+    rows: list[tuple[Cell, ...]] = []
+    for share in shares:
+        for measure in result.measures:
+            curve = sweep(measure)
+            threshold = curve.thresholds[curve.answered.searchsorted(share - 1e-12)]
+            passes, right = measure.reliability >= threshold, measure.right
+            by_label = [class_shares(right, passes, result.y == index) for index in range(len(labels))]
+            figures = (float(passes.mean()), rate_estimate(right[passes]), gain_of(passes, right))
+            shown = (each and each.value for both in by_label for each in both)
+            rows.append((share, measure.name, f"{threshold:.10g}", *figures, *shown))
+    columns = (
+        *(Column("Asked for", "percent"), Column("Measure"), Column("Threshold"), Column("Answered", "percent")),
+        *(Column("Right among those", "percent"), Column("Gain (bits)", "decimal")),
+        *(Column(f"{label}: {term}", "percent") for label in labels for term in ("reliable", "errors")),
+    )
+    reading = (
+        "What each measure gives if it answers only its most reliable patients. A tie is never split, so it may answer "
+        "more than was asked. A threshold picked from this table has seen these patients, and will do less well on new ones."
+    )
+    return Table("Thresholds", columns, tuple(rows), reading)
+
+
+def direction(difference: Estimate | None) -> int:
+    """1 or −1 where the interval lies wholly above or below 0."""
+    return 0 if difference is None else (difference.low > 0) - (difference.high < 0)
+
+
+def _name(figures: Figures) -> str:
+    return f"{figures.name} − {figures.against}" if figures.against else figures.name
+
+
+def _tre_against_re(difference: Figures) -> str:
+    words = ("is not clearly different from", "gains more than", "gains less than")[direction(difference.gain)]
+    return f"{difference.name} {words} {difference.against}: the difference is {decimal(difference.gain)} bits."
+
+
+def _gains(own: list[Figures]) -> Chart:
+    plot = forest(
+        list(map(_name, own)), {"Gain": [each.gain for each in own]}, {"title": "Information gain (bits)"}, [0]
+    )
+    reading = "How much being marked reliable tells about being right, with 95% intervals. Further right is better."
+    return Chart("Information gain", plot, reading)
+
+
+def _differences(differences: list[Figures]) -> Chart:
+    axis = {"title": "Difference in information gain (bits)"}
+    plot = forest(list(map(_name, differences)), {"Difference": [each.gain for each in differences]}, axis, [0])
+    clear = [_name(each) for each in differences if direction(each.gain)]
+    found = f"The interval is clear of 0 for {listed(clear)}." if clear else "Every interval includes 0."
+    return Chart("By how much", plot, f"Right of the line, the first measure is the better. {found}")
+
+
+def _accuracy(result: MeasureComparison) -> Chart:
+    traces, at_half = [], {}
+    for index, measure in enumerate(result.measures):
+        curve = sweep(measure)
+        shown = curve.answered >= _LEAST_ANSWERED
+        traces.append(line(measure.name, curve.answered[shown], curve.accuracy[shown], index))
+        half = curve.answered.searchsorted(0.5)
+        at_half[measure.name] = f"{curve.accuracy[half]:.0%} of {curve.answered[half]:.0%}"
+    plot = figure(traces, {"title": "Patients answered", **PERCENT}, {"title": "Right among those", **PERCENT}, 420)
+    figures = "; ".join(f"{name} {words}" for name, words in at_half.items())
+    reading = f"Each measure answers its most reliable patients first. With half or more answered, the share right is: {figures}."
+    return Chart("Accuracy against the share answered", plot, reading)
+
+
+def _gain_by_share(result: MeasureComparison) -> Chart:
+    traces = []
+    for index, measure in enumerate(result.measures):
+        curve = sweep(measure)
+        cuts = np.unique(curve.answered.searchsorted(np.linspace(0, 1, 101)))
+        gains = [gain_of(measure.reliability >= threshold, measure.right) for threshold in curve.thresholds[cuts]]
+        traces.append(line(measure.name, curve.answered[cuts], gains, index))
+    plot = figure(traces, {"title": "Patients answered", **PERCENT}, {"title": "Information gain (bits)"}, 420)
+    reading = "The paper puts each threshold at its curve's peak. Where the peak is flat or jagged, that choice is largely chance."
+    return Chart("Where to put the threshold", plot, reading)
+
+
+def _overall(title: str, rows: list[Figures], result: MeasureComparison | None) -> Table:
+    columns = (Column("Measure"), Column("Information gain (bits)", "decimal"), Column("Reliability AUC", "decimal"))
+    cells = tuple((_name(each), each.gain, each.auc) for each in rows)
+    if result is None:
+        return Table(title, columns, cells, "An interval that includes 0 shows no clear difference.")
+    thresholds = {name: "none" if value is None else f"{value:.10g}" for name, value in result.thresholds.items()}
+    reading = "Reliability AUC is the chance that a right diagnosis is rated above a wrong one. It needs no threshold."
+    rows_with = tuple((*row, thresholds.get(row[0], "0.9, fixed")) for row in cells)
+    return Table(title, (*columns, Column("Threshold on all patients")), rows_with, reading)
+
+
+def _by_class(title: str, rows: list[Figures], reading: str) -> Table:
+    cells = tuple(
+        (group.label, _name(each), group.reliable, group.errors, group.auc)
+        for position in reversed(range(len(rows[0].by_class)))
+        for each in rows
+        for group in [each.by_class[position]]
+    )
+    return Table(title, (Column("True label"), Column("Measure"), *_TERMS), cells, reading)

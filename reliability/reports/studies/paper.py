@@ -1,0 +1,116 @@
+"""The paper's tables beside ours. Every verdict follows from the computed intervals."""
+
+from reliability.evaluation.studies.measures import PROTOCOLS
+from reliability.evaluation.studies.paper import Claim, PaperStudy, Side
+from reliability.reports.numbers import listed
+from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.studies.measures import BOOTSTRAP_NOTE, PROTOCOL_NOTES, TABLE_2_TERMS, reliability_rocs
+from reliability.reports.studies.physicians import aim_sentences, settled_table
+from reliability.reports.studies.plots import forest
+
+_SIDES: dict[Side, str] = {"for": "supported", "against": "contradicted", "open": "undecided"}
+_RULE = (
+    "A claim holds if every paired 95% interval supports it, holds in part if some do and none contradicts it, "
+    "is not shown if every interval includes 0, and does not hold if any contradicts it. Not shown is not refuted: "
+    "small cohorts give wide intervals."
+)
+
+
+def paper_report(result: PaperStudy) -> Report:
+    by_paper = [claim for claim in result.claims if claim.protocol == "paper"]
+    crossed = {claim.statement: claim.verdict for claim in result.claims if claim.protocol != "paper"}
+    verdicts = (
+        f"{claim.statement}. {claim.verdict} under the paper's protocol: {_evidence(claim)}. "
+        f"Cross-fitted: {crossed[claim.statement].lower()}."
+        for claim in by_paper
+    )
+    absent = [name for name in result.published_gains if name not in result.cohorts]
+    return Report(
+        "Which of the paper's claims hold here",
+        (*verdicts, " ".join(aim_sentences(list(result.physicians)))),
+        (
+            _claims(result),
+            *(_tre_less_re(result, protocol) for protocol in reversed(PROTOCOLS)),
+            *reliability_rocs(result.comparisons[result.by_class_cohort, "paper"], "Figure 2, the paper's protocol"),
+            _table_1(result),
+            _table_2(result),
+            settled_table(list(result.physicians)),
+            _cohorts(result),
+        ),
+        (
+            f"The paper is {result.citation}. It states neither its kernels nor their settings; none was tuned here.",
+            *(f"The {name} file was not given, so that cohort is left out." for name in absent),
+            *PROTOCOL_NOTES.values(),
+            BOOTSTRAP_NOTE,
+        ),
+    )
+
+
+def _evidence(claim: Claim) -> str:
+    return "; ".join(f"{words} for {listed(names)}" for side, words in _SIDES.items() if (names := claim.on(side)))
+
+
+def _claims(result: PaperStudy) -> Table:
+    rows = tuple(
+        (claim.statement, PROTOCOLS[claim.protocol], claim.verdict, name, difference)
+        for claim in result.claims
+        for name, difference in claim.evidence.items()
+    )
+    columns = (Column("Claim"), Column("Protocol"), Column("Verdict"), Column("On"), Column("In its favour", "decimal"))
+    return Table("The evidence", columns, rows, f"Differences are in bits or in shares of a class. {_RULE}")
+
+
+def _tre_less_re(result: PaperStudy, protocol: str) -> Chart:
+    names = list(result.cohorts)
+    pairs = [pair for pair in result.comparisons[names[0], protocol].differences if pair[1].endswith(" RE")]
+    series = {pair[0]: [result.comparisons[name, protocol].differences[pair].gain for name in names] for pair in pairs}
+    plot = forest(names, series, {"title": "TRE's information gain less RE's (bits)"}, [0])
+    return Chart(
+        f"TRE against RE: {PROTOCOLS[protocol].lower()}", plot, "Right of the line, TRE is the better measure."
+    )
+
+
+def _table_1(result: PaperStudy) -> Table:
+    def ours(name: str, measure: str, protocol: str) -> Cell:
+        return result.comparisons[name, protocol].figures[measure].gain if name in result.cohorts else "not given"
+
+    rows = tuple(
+        (name, measure, published, *(ours(name, measure, protocol) for protocol in reversed(PROTOCOLS)))
+        for name, gains in result.published_gains.items()
+        for measure, published in gains.items()
+    )
+    figures = (Column(name, "decimal") for name in ("Published", *reversed(PROTOCOLS.values())))
+    reading = (
+        "In bits. A gain cannot exceed the entropy of right against wrong, so a model that seldom errs gains little."
+    )
+    return Table("Table 1: information gain", (Column("Cohort"), Column("Measure"), *figures), rows, reading)
+
+
+def _table_2(result: PaperStudy) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for index, label in reversed(list(enumerate(result.cohorts[result.by_class_cohort].labels))):
+        for measure, published in result.published_by_class.items():
+            rows.append((label, measure, "Published, on other patients", *published[index]))
+            for protocol in reversed(PROTOCOLS):
+                own = result.comparisons[result.by_class_cohort, protocol].figures[measure].by_class[index]
+                rows.append((label, measure, PROTOCOLS[protocol], own.reliable, own.errors, own.auc))
+    columns = (
+        *(Column("True label"), Column("Measure"), Column("Source")),
+        *(Column("Reliable", "percent"), Column("Errors", "percent"), Column("Reliability AUC", "decimal")),
+    )
+    return Table("Table 2: reliable diagnoses and errors", columns, tuple(rows), TABLE_2_TERMS)
+
+
+def _cohorts(result: PaperStudy) -> Table:
+    rows = tuple(
+        (name, len(cohort), cohort.values.shape[1], result.differences[name]) for name, cohort in result.cohorts.items()
+    )
+    columns = (
+        Column("Cohort"),
+        Column("Patients", "count"),
+        Column("Findings", "count"),
+        Column("Against the paper's"),
+    )
+    return Table(
+        "How the cohorts differ", columns, rows, "Table 2 is no replication: its patients are not the paper's."
+    )

@@ -1,0 +1,140 @@
+"""The model against the physicians, in charts, tables and words."""
+
+from collections.abc import Iterator
+
+from reliability.evaluation.studies.physicians import AIM, AgainstPhysicians, Contender
+from reliability.reports.numbers import listed, short_of_certain
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.studies.measures import BOOTSTRAP_NOTE, direction
+from reliability.reports.studies.plots import PERCENT, decimal, forest, lead
+
+_AIM = f"{100 * AIM:g} points"
+_TABLES = "The physicians are Bayes' rule on published tables under the 0.9 / 0.1 rule, not a record of any doctor's judgement."
+_ESTIMATED = (
+    "This cohort has no published tables, so cross-fitted simple Bayes stands in for the physicians. "
+    "Its log-odds are not offered to the model, as they were learned from the outcomes."
+)
+
+
+def physicians_report(result: AgainstPhysicians) -> Report:
+    aucs = Table(
+        "Diagnostic AUC",
+        (Column("Source of the diagnosis"), Column("AUC", "decimal")),
+        tuple(result.aucs.items()),
+        "How well each ranks the patients, whatever the threshold.",
+    )
+    return Report(
+        "Against the physicians",
+        (*aim_sentences([result]), *_input_sentence(result), _disagreement_sentence(result)),
+        (_shares(result), _leads(result), settled_table([result]), aucs, _disagreements(result)),
+        (_ESTIMATED if result.estimated else _TABLES, BOOTSTRAP_NOTE, f"{result.method}."),
+    )
+
+
+def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
+    contenders = [each for result in results for each in result.contenders]
+    closest, rival = max(contenders, key=_least_lead), "simple Bayes" if results[0].estimated else "the physicians"
+    if all(each.lead and each.lead.low >= AIM for each in closest.matched):
+        yield f"The aim of {_AIM} over {rival} in each class is met."
+    elif _least_lead(closest) >= AIM:
+        yield f"The aim of {_AIM} over {rival} in each class is reached, but not beyond doubt: an interval falls short."
+    else:
+        short = 100 * (AIM - _least_lead(closest))
+        yield f"The aim of {_AIM} over {rival} in each class is not met: the closest falls {short:.1f} points short."
+    leads = listed([f"{lead(each.lead)} for {each.label}" for each in reversed(closest.matched)])
+    clear = [each.label for each in closest.matched if direction(each.lead) > 0]
+    found = f"The lead is clear of 0 for {listed(clear)}." if clear else "No lead of its is clearly above 0."
+    yield f"The best of {len(contenders)} contenders is {closest.name}. At the error counts of {rival}, it leads by {leads}. {found}"
+
+
+def settled_table(results: list[AgainstPhysicians]) -> Table:
+    first, rows = results[0], []
+    for index, own in reversed(list(enumerate(first.physicians))):
+        rows.append((own.label, _rival(first), own.share, own.errors, "", "", ""))
+        for each in (each for result in results for each in result.contenders):
+            matched, crossed = each.matched[index], each.cross_fitted[index]
+            rows.append(
+                (own.label, each.name, matched.share, matched.errors, matched.lead, crossed.lead, crossed.errors)
+            )  # type: ignore[arg-type]
+    columns = (
+        *(Column("Diagnosis"), Column("Given by"), Column("Reliable and right", "percent"), Column("Errors", "count")),
+        *(Column("Lead", "percent"), Column("Lead, cross-fitted", "percent"), Column("Errors, cross-fitted", "count")),
+    )
+    reading = (
+        "Errors are patients given this diagnosis as reliable who have another. Matching the errors on the very patients "
+        "scored flatters the model a little; the cross-fitted columns match them on the other folds."
+    )
+    return Table("At the physicians' error counts", columns, tuple(rows), reading)
+
+
+def _rival(result: AgainstPhysicians) -> str:
+    return next(iter(result.aucs))
+
+
+def _least_lead(contender: Contender) -> float:
+    return min(each.lead.value for each in contender.matched if each.lead)
+
+
+def _input_sentence(result: AgainstPhysicians) -> Iterator[str]:
+    if gain := result.input_gain:
+        words = ("does not clearly change", "raises", "lowers")[direction(gain)]
+        yield f"Giving the model the physicians' log-odds {words} its AUC: the difference is {decimal(gain)}."
+
+
+def _disagreement_sentence(result: AgainstPhysicians) -> str:
+    cases = result.disagreements
+    if not cases:
+        return "The two give every patient the same likeliest diagnosis."
+    ours, theirs = sum(each.model == each.truth for each in cases), sum(each.physicians == each.truth for each in cases)
+    return (
+        f"The likeliest diagnoses differ for {len(cases):,} of {result.n:,} patients. "
+        f"Right among those: the model {ours:,}, {_rival(result).lower().replace('bayes', 'Bayes')} {theirs:,}."
+    )
+
+
+def _shares(result: AgainstPhysicians) -> Chart:
+    everyone = {_rival(result): result.physicians} | {each.name: each.matched for each in result.contenders}
+    series = {
+        own.label: [each[index].share for each in everyone.values()] for index, own in enumerate(result.physicians)
+    }
+    plot = forest(list(everyone), series, {"title": "Diagnosed reliably and rightly", **PERCENT})
+    return Chart(
+        "Patients settled",
+        plot,
+        "The share of each class settled rightly, with no more errors than the first row makes.",
+    )
+
+
+def _leads(result: AgainstPhysicians) -> Chart:
+    series = {
+        own.label: [each.matched[index].lead for each in result.contenders]
+        for index, own in enumerate(result.physicians)
+    }
+    plot = forest(
+        [each.name for each in result.contenders], series, {"title": "Lead in the share settled", **PERCENT}, [0, AIM]
+    )
+    return Chart(
+        "Distance from the aim",
+        plot,
+        f"The left line is a draw, and the right line the aim of {_AIM}. Bars are paired 95% intervals.",
+    )
+
+
+def _disagreements(result: AgainstPhysicians) -> Table:
+    columns = (
+        *(Column("Row", "count"), Column("True label")),
+        *(Column(_rival(result)), Column("Their probability", "percent"), Column("Sure")),
+        *(Column("Model"), Column("Its probability", "percent"), Column("Reliable")),
+    )
+    rows = tuple(
+        (
+            *(each.row, each.truth),
+            *(each.physicians, short_of_certain(each.physicians_probability), "yes" if each.physicians_sure else "no"),
+            *(each.model, short_of_certain(each.model_probability), "yes" if each.model_reliable else "no"),
+        )
+        for each in result.disagreements
+    )
+    reading = (
+        "Row is the patient's row in the cohort's file. Reliable is the verdict a clinician would see, at ε = 0.05."
+    )
+    return Table("Patients on whom they disagree", columns, rows, reading)

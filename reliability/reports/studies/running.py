@@ -1,0 +1,131 @@
+"""From a request to a finished study, and to the command that repeats it. The pages and the CLI both come here."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from pkgutil import resolve_name
+from typing import Any
+
+from reliability.clinical.context import SIMULATED
+from reliability.clinical.method import Method
+from reliability.cohorts.cohort import Cohort
+from reliability.errors import InputError
+from reliability.parallel import Progress, silent
+from reliability.reports.report import Report
+from reliability.reports.studies.catalog import FINDINGS, Study
+from reliability.version import __version__
+
+
+@dataclass(frozen=True)
+class Request:
+    """Equal requests give equal results."""
+
+    study: Study
+    settings: Mapping[str, Any] = field(repr=False)
+    """A value for each of the study's options."""
+    cohorts: Mapping[str, Cohort]
+    """By the keyword that the study's function takes each as."""
+    sources: tuple[str, ...]
+    """The arguments by which the command finds those cohorts."""
+
+    @property
+    def arguments(self) -> list[str]:
+        """Every setting, so that a later change of a default changes nothing."""
+        words = []
+        for option in self.study.options:
+            value = self.settings[option.name]
+            if option.kind is bool:
+                words.append(option.flag if value else option.off_flag)
+            elif value is not None:
+                words += [
+                    word for each in (value if option.kind is tuple else [value]) for word in (option.flag, str(each))
+                ]
+        return words
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["hedgedx", "study", self.study.name, *self.sources, *self.arguments])
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What every export carries."""
+
+    data: str
+    simulated: bool
+    data_digest: str
+    seed: int
+    settings: str
+    version: str
+    command: str
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        return (
+            f"Data: {self.data}.",
+            f"SHA-256 of the data as read: {self.data_digest}.",
+            f"Settings: {self.settings}.",
+            f"HedgeDx {self.version}.",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    request: Request
+    result: Any = field(repr=False)
+    report: Report = field(repr=False)
+    provenance: Provenance = field(repr=False)
+
+
+def run_study(request: Request, progress: Progress = silent) -> Finished:
+    study = request.study
+    result = resolve_name(f"reliability.evaluation.studies.{study.function}")(**_keywords(request), progress=progress)
+    report: Report = resolve_name(f"{__package__}.{study.report}")(result)
+    cohorts = list((result.cohorts if study.takes == "leukemia" else request.cohorts).values())
+    simulated = any(cohort.definition.simulated for cohort in cohorts)
+    provenance = Provenance(
+        data=", ".join(map(_described, cohorts)),
+        simulated=simulated,
+        data_digest=", ".join(cohort.digest for cohort in cohorts),
+        seed=request.settings["seed"],
+        settings=", ".join(f"{name} {_text(value)}" for name, value in request.settings.items()),
+        version=__version__,
+        command=request.command,
+    )
+    if study.takes != "leukemia":
+        caveats = dict.fromkeys(caveat for cohort in cohorts for caveat in cohort.definition.caveats)
+        report = replace(report, notes=(*report.notes, *caveats))
+    if simulated:
+        report = replace(report, summary=(SIMULATED, *report.summary))
+    return Finished(request, result, report, provenance)
+
+
+def _keywords(request: Request) -> dict[str, Any]:
+    keywords = {**request.settings, **request.cohorts}
+    if request.study.builds_method:
+        own = [each.name for each in fields(Method) if each.name in keywords]
+        keywords["method"] = Method(**{name: keywords.pop(name) for name in own})
+    if FINDINGS.name in keywords:
+        keywords[FINDINGS.name] = _by_name(keywords[FINDINGS.name])
+    return keywords
+
+
+def _by_name(findings: tuple[str, ...]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for finding in findings:
+        name, equals, value = finding.partition("=")
+        if not equals or name in named:
+            raise InputError(f"The finding '{finding}' must read NAME=VALUE, and each name may be given once.")
+        named[name] = value
+    return named
+
+
+def _described(cohort: Cohort) -> str:
+    simulated = ", simulated, for teaching" if cohort.definition.simulated else ""
+    return f"{cohort.definition.name} ({len(cohort):,} rows{simulated})"
+
+
+def _text(value: object) -> str:
+    if value is None or value == ():
+        return "by default"
+    return " ".join(value) if isinstance(value, tuple) else str(value)

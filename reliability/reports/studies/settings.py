@@ -1,0 +1,82 @@
+"""The comparison of settings, in charts, tables and words."""
+
+from collections.abc import Callable
+
+from reliability.evaluation.metrics import Estimate
+from reliability.evaluation.studies.settings import SettingsStudy, Variant
+from reliability.reports.numbers import level, listed
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.studies.measures import direction
+from reliability.reports.studies.plots import PERCENT, decimal, forest, percent
+
+_NOTES = (
+    "Every variant is scored on the same ten folds, on patients that its model and its tuning never saw. "
+    "Brackets hold 95% intervals: Wilson's for a share, otherwise from a paired bootstrap of the patients.",
+    "Picking the best variant from this table is itself tuning, and its figure here flatters. The variant named Tuned "
+    "shows what such a choice is worth when it is made inside each fold.",
+)
+
+
+def settings_report(result: SettingsStudy) -> Report:
+    first, *others = result.variants
+    names, singles = [each.name for each in others], f"sets of one diagnosis at ε = {level(result.epsilon)}"
+    auc_words = _changed(others, lambda each: each.auc_change, "AUC")
+    single_words = _changed(others, lambda each: each.single_change, "share of single diagnoses")
+    flat = [each.name for each in result.variants if each.flat]
+    summary = (
+        f"The reference ({first.name}) has an AUC of {decimal(first.auc)}, and {percent(first.single_rate)} {singles}.",
+        auc_words,
+        single_words,
+        *(
+            [f"Nothing was learned by {listed(flat)}: the outputs hardly vary, as when γ is far too small or large."]
+            * bool(flat)
+        ),
+    )
+    areas = forest(names, {"AUC": [each.auc_change for each in others]}, {"title": "AUC, less the reference's"}, [0])
+    axis = {"title": "Single diagnoses, less the reference's", **PERCENT}
+    sizes = forest(names, {"Single": [each.single_change for each in others]}, axis, [0])
+    return Report(
+        "Settings and comparators",
+        summary,
+        (
+            Chart(
+                "Does it rank patients better?",
+                areas,
+                "Right of the line is better. A bar that crosses it shows no clear difference.",
+            ),
+            Chart("Does it give one diagnosis more often?", sizes, f"The change in the share of {singles}."),
+            _discrimination(result),
+            _sets(result),
+        ),
+        _NOTES,
+    )
+
+
+def _changed(variants: list[Variant], change: Callable[[Variant], Estimate | None], what: str) -> str:
+    sides = {
+        words: [each.name for each in variants if direction(change(each)) == side]
+        for side, words in ((1, "higher"), (-1, "lower"))
+    }
+    clear = [f"clearly {words} with {'; '.join(names)}" for words, names in sides.items() if names]
+    return f"The {what} is {'. It is '.join(clear)}." if clear else f"No variant clearly changes the {what}."
+
+
+def _discrimination(result: SettingsStudy) -> Table:
+    columns = (Column("Variant"), Column("AUC", "decimal"), Column("Change", "decimal"), Column("Accuracy", "percent"))
+    rows = tuple((each.name, each.auc, each.auc_change or "", each.accuracy) for each in result.variants)
+    return Table(
+        "Discrimination", columns, rows, "Accuracy is of each model's own highest output, before any calibration."
+    )
+
+
+def _sets(result: SettingsStudy) -> Table:
+    columns = (
+        *(Column("Variant"), Column("Conformal"), Column("One diagnosis", "percent"), Column("Change", "percent")),
+        *(Column("Truth lost", "percent"), Column("Worst label"), Column("Truth lost there", "percent")),
+    )
+    rows = tuple(
+        (e.name, e.conformal, e.single_rate, e.single_change or "", e.error_rate, e.worst_label, e.worst_error_rate)
+        for e in result.variants
+    )
+    reading = f"A valid predictor loses the truth for at most {level(result.epsilon)}, give or take chance. Pooled, one label may bear most of that."
+    return Table("Prediction sets", columns, rows, reading)
