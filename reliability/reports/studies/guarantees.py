@@ -1,17 +1,14 @@
-"""The on-line protocol, the martingale, single examples and shuffled labels, in charts, tables and words."""
+"""The on-line protocol, single examples and shuffled labels, in charts, tables and words."""
 
 import numpy as np
 
 from reliability.evaluation.studies.examples import ExampleTable
-from reliability.evaluation.studies.online import BOUNDS, DriftStudy, OnlineStudy
+from reliability.evaluation.studies.online import BOUNDS, OnlineStudy
 from reliability.evaluation.studies.shuffles import SUSPECT_AUC, ShuffleStudy
-from reliability.hedging.martingale import ALARM, Martingale
 from reliability.reports.numbers import level, listed
 from reliability.reports.report import Chart, Column, Report, Table
 from reliability.reports.studies.plots import line, percent, points, reference
-from reliability.reports.style import ORANGE, figure, guide
-
-_FINDINGS_NAMED = 20
+from reliability.reports.style import figure, guide
 
 
 def online_report(result: OnlineStudy) -> Report:
@@ -66,71 +63,6 @@ def _cumulative(result: OnlineStudy, count: str, title: str, reading: str) -> Ch
     totals = listed([f"{getattr(each.tally, count)[-1]:,} at {level(1 - each.epsilon)}" for each in result.levels])
     plot = figure(traces, {"title": "Rows predicted"}, {"title": "Running total", "rangemode": "tozero"})
     return Chart(title, plot, f"{reading} In all: {totals}.")
-
-
-def drift_report(result: DriftStudy) -> Report:
-    runs = {"In the file's order": result.in_file_order, "Shuffled": result.shuffled}
-    steps, alarm = np.arange(1, len(result.shuffled.log10_capital) + 1), np.log10(ALARM)
-    traces = [line(name, steps, run.log10_capital, index) for index, (name, run) in enumerate(runs.items())]
-    traces.append(reference(f"Alarm at {ALARM:g}", [0, len(steps)], [alarm, alarm], color=ORANGE))
-    plot = figure(traces, {"title": "Rows seen"}, {"title": "Capital (power of ten)"}, 420)
-    rows = tuple(
-        (
-            name,
-            "none" if run.first_alarm is None else run.first_alarm + 1,
-            run.log10_capital.max(),
-            run.log10_capital[-1],
-        )
-        for name, run in runs.items()
-    )
-    columns = (
-        Column("Order"),
-        Column("Alarm after", "count"),
-        Column("Highest log₁₀", "decimal"),
-        Column("Final log₁₀", "decimal"),
-    )
-    compared = (
-        listed(result.findings) if len(result.findings) <= _FINDINGS_NAMED else f"{len(result.findings):,} findings"
-    )
-    return Report(
-        "Exchangeability",
-        _drift_summary(result),
-        (
-            Chart("The martingale", plot, " ".join(f"{name}: {_alarm(run)}." for name, run in runs.items())),
-            Table(
-                "Alarms",
-                columns,
-                rows,
-                f"Exchangeable rows ever reach {ALARM:g} with a chance of at most {1 / ALARM:.0%}.",
-            ),
-        ),
-        (
-            f"Simple Jumper on the smoothed p-values of {result.model}. Compared on: {compared}.",
-            "No alarm is not proof of likeness: a small or late change may not show. Ranked by label, the test ignores "
-            "a change in how common the diagnoses are.",
-        ),
-    )
-
-
-def _alarm(run: Martingale) -> str:
-    return "no alarm" if run.first_alarm is None else f"alarm after {run.first_alarm + 1:,} rows"
-
-
-def _drift_summary(result: DriftStudy) -> tuple[str, ...]:
-    in_order, shuffled = result.in_file_order.first_alarm is not None, result.shuffled.first_alarm is not None
-    if not result.second_cohort:
-        verdict = "The rows drift, or the file is sorted" if in_order else "There is no sign of drift along the file"
-        return (f"{verdict}: {_alarm(result.in_file_order)}.", f"Shuffled, as a control: {_alarm(result.shuffled)}.")
-    verdict = (
-        "The second cohort is unlike the first, so the guarantees do not carry over"
-        if shuffled
-        else "There is no sign that the second cohort, as a whole, is unlike the first"
-    )
-    sorted_file = " Its file is sorted, or drifts within itself." if in_order and not shuffled else ""
-    return (
-        f"{verdict}: {_alarm(result.shuffled)}, shuffled.",
-        f"In its file's order: {_alarm(result.in_file_order)}.{sorted_file}",
-    )
 
 
 def examples_report(result: ExampleTable) -> Report:

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from reliability.reports.report import Chart
 
@@ -72,6 +72,7 @@ def _dress(axis: Axis, given: Any) -> None:
         axis.set_ticks(given.tickvals, list(map(_name, given.ticktext)))
         return
     axis.grid(True, color="0.92")
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if (given.tickformat or "").endswith("%"):
         axis.set_major_formatter(PercentFormatter(1))
 

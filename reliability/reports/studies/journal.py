@@ -8,8 +8,8 @@ from reliability.evaluation.studies.journal import RISK_THRESHOLDS, JournalStudy
 from reliability.reports.numbers import level, listed
 from reliability.reports.report import Chart, Column, Report, Table
 from reliability.reports.studies.measures import direction
-from reliability.reports.studies.plots import PERCENT, band, decimal, estimates, forest, line, percent, reference
-from reliability.reports.style import figure, guide, line_style
+from reliability.reports.studies.plots import PERCENT, band, decimal, estimates, forest, line, reference
+from reliability.reports.style import figure, line_style
 
 _NOTES = (
     "Brackets hold 95% intervals: DeLong's for AUC, Wald's for slope and intercept, Wilson's for a share, and a "

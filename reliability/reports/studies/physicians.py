@@ -33,13 +33,17 @@ def physicians_report(result: AgainstPhysicians) -> Report:
 
 def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
     contenders = [each for result in results for each in result.contenders]
-    closest, rival = max(contenders, key=_least_lead), "simple Bayes" if results[0].estimated else "the physicians"
+    closest, rival = (
+        max(contenders, key=_leads_from_least),
+        "simple Bayes" if results[0].estimated else "the physicians",
+    )
+    least = _leads_from_least(closest)[0]
     if all(each.lead and each.lead.low >= AIM for each in closest.matched):
         yield f"The aim of {_AIM} over {rival} in each class is met."
-    elif _least_lead(closest) >= AIM:
+    elif least >= AIM:
         yield f"The aim of {_AIM} over {rival} in each class is reached, but not beyond doubt: an interval falls short."
     else:
-        short = 100 * (AIM - _least_lead(closest))
+        short = 100 * (AIM - least)
         yield f"The aim of {_AIM} over {rival} in each class is not met: the closest falls {short:.1f} points short."
     leads = listed([f"{lead(each.lead)} for {each.label}" for each in reversed(closest.matched)])
     clear = [each.label for each in closest.matched if direction(each.lead) > 0]
@@ -71,8 +75,8 @@ def _rival(result: AgainstPhysicians) -> str:
     return next(iter(result.aucs))
 
 
-def _least_lead(contender: Contender) -> float:
-    return min(each.lead.value for each in contender.matched if each.lead)
+def _leads_from_least(contender: Contender) -> list[float]:
+    return sorted(each.lead.value for each in contender.matched if each.lead)
 
 
 def _input_sentence(result: AgainstPhysicians) -> Iterator[str]:
@@ -116,7 +120,7 @@ def _leads(result: AgainstPhysicians) -> Chart:
     return Chart(
         "Distance from the aim",
         plot,
-        f"The left line is a draw, and the right line the aim of {_AIM}. Bars are paired 95% intervals.",
+        f"The left line is a draw, and the right line the aim of {_AIM}. Bars are paired 95% intervals. A long one means that many patients tie, as at an SVM's TRE of 1, and are settled or not all together.",
     )
 
 

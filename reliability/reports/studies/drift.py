@@ -1,0 +1,85 @@
+"""The martingales, in charts, tables and words."""
+
+import numpy as np
+
+from reliability.evaluation.studies.drift import DriftStudy
+from reliability.hedging.martingale import ALARM, Martingale
+from reliability.reports.numbers import listed
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.studies.plots import line, reference
+from reliability.reports.style import PINK, figure
+
+_NAMED = 15
+_CHANCE = f"Exchangeable rows ever reach {ALARM:g} with a chance of at most {1 / ALARM:.0%}."
+
+
+def drift_report(result: DriftStudy) -> Report:
+    runs = {"In the file's order": result.in_file_order, "Shuffled": result.shuffled}
+    tables = []
+    if second := result.second:
+        runs = {"Model and columns, shuffled": second.overall} | {
+            f"Model, {name.lower()}": r for name, r in runs.items()
+        }
+        reading = f"Each column on its own. Among so many, one differs clearly if it reaches {ALARM * len(second.by_column):,g}."
+        differing = second.differing
+        rows = tuple(
+            (name, float(run.log10_capital.max()), "yes" if name in differing else "no")
+            for name, run in second.by_column.items()
+        )
+        columns = (Column("Column"), Column("Highest capital (log₁₀)", "decimal"), Column("Clearly differs"))
+        tables.append(Table("What differs", columns, rows, reading))
+    return Report(
+        "Exchangeability",
+        _summary(result),
+        (_chart(runs), _alarms(runs), *tables),
+        (
+            f"Simple Jumper on smoothed p-values; the model is {result.model}. Compared on: {_some(result.findings)}.",
+            "No alarm is not proof of likeness: a small or late change may not show.",
+        ),
+    )
+
+
+def _some(names: list[str] | tuple[str, ...]) -> str:
+    return listed([*names[:_NAMED], *([f"{len(names) - _NAMED:,} more"] if names[_NAMED:] else [])])
+
+
+def _alarm(run: Martingale) -> str:
+    return "no alarm" if run.first_alarm is None else f"alarm after {run.first_alarm + 1:,} rows"
+
+
+def _summary(result: DriftStudy) -> tuple[str, ...]:
+    if (second := result.second) is None:
+        quiet = result.in_file_order.first_alarm is None
+        verdict = "There is no sign of drift along the file" if quiet else "The rows drift, or the file is sorted"
+        return f"{verdict}: {_alarm(result.in_file_order)}.", f"Shuffled, as a control: {_alarm(result.shuffled)}."
+    if second.overall.first_alarm is None:
+        return ("There is no sign that the second cohort is unlike the first: no alarm.",)
+    return (
+        f"The second cohort is unlike the first: {_alarm(second.overall)}.",
+        *([f"What clearly differs: {_some(second.differing)}."] if second.differing else []),
+        f"On the model's own p-values, which the guarantee on the sets rests on: {_alarm(result.shuffled)}.",
+    )
+
+
+def _chart(runs: dict[str, Martingale]) -> Chart:
+    steps, alarm = np.arange(1, len(next(iter(runs.values())).log10_capital) + 1), np.log10(ALARM)
+    traces = [line(name, steps, run.log10_capital, index) for index, (name, run) in enumerate(runs.items())]
+    traces.append(
+        reference(f"Alarm at {ALARM:g}", [0, len(steps)], [alarm, alarm], color=PINK, dash="longdash", width=2)
+    )
+    plot = figure(traces, {"title": "Rows seen"}, {"title": "Capital (power of ten)"}, 420)
+    return Chart("The martingale", plot, " ".join(f"{name}: {_alarm(run)}." for name, run in runs.items()))
+
+
+def _alarms(runs: dict[str, Martingale]) -> Table:
+    capitals = (Column(f"{name} capital (log₁₀)", "decimal") for name in ("Highest", "Final"))
+    rows = tuple(
+        (
+            name,
+            "none" if run.first_alarm is None else run.first_alarm + 1,
+            run.log10_capital.max(),
+            run.log10_capital[-1],
+        )
+        for name, run in runs.items()
+    )
+    return Table("Alarms", (Column("Martingale"), Column("Alarm after", "count"), *capitals), rows, _CHANCE)
