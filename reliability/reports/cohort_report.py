@@ -24,7 +24,7 @@ def cohort_report(results: Sequence[Evaluation]) -> Report:
     by_name = sorted(results, key=lambda each: each.model, reverse=True)  # Each model keeps its colour.
     y = first.patients.y
     if len(first.labels) == 2:
-        groups = {f"patients whose diagnosis is {first.labels[label]}": y == label for label in (1, 0)}
+        groups = {f"true diagnosis {first.labels[label]}": y == label for label in (1, 0)}
     else:
         groups = {"all patients": np.ones(len(y), dtype=bool)}
     charts = [_diagnostic(first, by_name), _set_sizes(first)]

@@ -40,7 +40,7 @@ class Measure:
 
 
 def cohort_line(cohort: Cohort) -> str:
-    patients = "simulated patients, for teaching" if cohort.definition.simulated else "patients"
+    patients = "patients, simulated, for teaching" if cohort.definition.simulated else "patients"
     return f"Cohort: {cohort.definition.title}, {len(cohort):,} {patients}."
 
 
@@ -103,17 +103,25 @@ def _disagreement(result: Assessment) -> str | None:
 def checks(result: Assessment) -> tuple[Check, ...]:
     """The four tests behind "reliable", each with what was found."""
     passed = result.checks
-    record = f"{passed.precedents_right} of {passed.precedents} such diagnoses were right in the cohort"
-    needed = f"at least {LEAST_TRACK_RECORD}, with {LEAST_PERCENT_RIGHT}% right, are needed"
+    record = (
+        f"right in {passed.precedents_right} of the {passed.precedents} cohort patients given {result.diagnosis} "
+        "as their one stable diagnosis"
+    )
+    if not passed.precedents:
+        record = f"no cohort patient was given {result.diagnosis} as their one stable diagnosis"
+    too_few = passed.precedents < LEAST_TRACK_RECORD
+    needed = f"{LEAST_TRACK_RECORD} patients are needed" if too_few else f"{LEAST_PERCENT_RIGHT}% is needed"
     remaining = len(result.prediction_set)
     others = "nothing fits" if remaining == 0 else "another fits better" if remaining == 1 else f"{remaining} remain"
     return (
         Check(passed.alone, "One diagnosis", "all others are ruled out" if passed.alone else others),
         Check(passed.stable, "Stable", _stability(result).lower()),
         Check(
-            passed.familiar, "Like the cohort", "it has similar patients" if passed.familiar else "no one is similar"
+            passed.familiar,
+            "Like the cohort",
+            "similar patients were seen" if passed.familiar else "no one similar was seen",
         ),
-        Check(passed.proven, "Proven", record if passed.proven else f"{record}; {needed}"),
+        Check(passed.proven, "Track record", record if passed.proven else f"{record}; {needed}"),
     )
 
 
@@ -148,13 +156,13 @@ def _tre(result: Assessment) -> Measure:
         threshold = "on these findings, stable diagnoses were no more often right"
     rank = chance(result.tre_percentile / 100)
     detail = f"At least as stable as {rank} of the cohort. TRE {tre_text(result.tre)}; {threshold}."
-    meaning = "Transductive reliability: how little the model moves when taught its own answer. 1 is not at all."
+    meaning = "Transductive reliability: how little the model moves when taught its own answer."
     return Measure("Stability (TRE)", _stability(result), detail, meaning)
 
 
 def _conformal(result: Assessment) -> Measure:
     value = f"{chance(result.confidence, 1)} · {chance(result.credibility, 1)}"
-    meaning = "Confidence: how firmly all else is ruled out. Credibility: how ordinary a case of it this would be."
+    meaning = "Confidence: how firmly all else is ruled out. Credibility: how typical a case of it this is."
     return Measure("Confidence · credibility", value, f"In the best fit, {result.best_fit}.", meaning)
 
 

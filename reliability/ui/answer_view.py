@@ -4,6 +4,7 @@ from html import escape
 
 import streamlit as st
 
+from reliability.clinical.context import SIMULATED
 from reliability.clinical.records import Assessment
 from reliability.reports.patient_charts import baseline_chart, p_values_chart
 from reliability.reports.verdict_words import ASSUMPTION, checks, measures, verdict
@@ -33,7 +34,7 @@ def show_verdict(result: Assessment) -> None:
         + element("p", " ".join(words.sentences))
         + f'<ul class="checks">{tests}</ul></div>'
     )
-    bullets(result.notes)
+    bullets(note for note in result.notes if note != SIMULATED)
 
 
 def show_figures(result: Assessment) -> None:

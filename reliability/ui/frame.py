@@ -29,7 +29,7 @@ def frame(title: str, numeric_outcome: bool | None = False) -> Cohort:
     with st.sidebar:
         st.html(element("p", "HedgeDx", "brand"))
         entry = pick_cohort()
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             for group, pages in MENU.items():
                 st.html(element("p", group, "group"))
                 for script, label in pages:

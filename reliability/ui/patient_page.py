@@ -1,5 +1,7 @@
 """One screen: the findings on one side, the answer on the other."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from reliability.clinical.assessment import assess
@@ -15,8 +17,8 @@ from reliability.ui import menu
 from reliability.ui.answer_view import show_basis, show_figures, show_verdict, show_waiting
 from reliability.ui.findings_form import FindingsForm, clear_patient
 from reliability.ui.text import bullets, explained, plain
-from reliability.ui.uploads import Upload, asking, held, hold, show_held, upload, uploaded_patients
-from reliability.ui.widgets import forget, pick_settings, progress_bar, remembered
+from reliability.ui.uploads import Upload, asking, held, hold, pick_file, show_held, uploaded_patients
+from reliability.ui.widgets import forget, pick_epsilon, pick_method, pick_prior, progress_bar, remembered
 
 _FILE = "patient"
 
@@ -28,12 +30,17 @@ def patient_page(cohort: Cohort) -> None:
         _starting_points(form)
         form.draw()
     with answer_side, st.container(gap="xsmall"):
-        method, epsilon, prior = pick_settings(cohort)
-        with explained():
+        with st.container(horizontal=True):
+            method, epsilon = pick_method(), pick_epsilon()
+        answer = st.container(gap="xsmall")
+        prior = pick_prior(cohort)
+        result = None
+        with answer, explained():
             if result := _assessment(cohort, form, method, epsilon, prior):
                 show_verdict(result)
                 show_figures(result)
-                show_basis(result, cohort.definition.caveats)
+        if result:
+            show_basis(result, cohort.definition.caveats)
 
 
 def _assessment(
@@ -43,6 +50,8 @@ def _assessment(
     if not findings:
         how = "Enter what is known, in any order, or load an example. Leave out what is not known: nothing is guessed."
         show_waiting("No findings yet", how)
+        if example := next(iter(form.definition.examples.values()), None):
+            st.button("Load an example", type="primary", on_click=_replace_patient, args=(form, example))
         return None
     try:
         values = read_findings(cohort.definition, findings, units)
@@ -66,15 +75,17 @@ def _assessment(
 
 def _starting_points(form: FindingsForm) -> None:
     examples = form.definition.examples
+
+    def load_example() -> None:
+        _replace_patient(form, examples[st.session_state["example"]])
+
     with st.container(horizontal=True, gap="xsmall"):
         st.button("New patient", on_click=_new_patient)
         if examples:
-            with st.popover("Examples"):
-                for title, findings in examples.items():
-                    st.button(plain(title), type="tertiary", on_click=_new_patient, args=(form, findings))
-        with st.popover("From a file"):
-            if not held(_FILE):
-                upload(_FILE, "A table with one row a patient")
+            st.menu_button("Examples", list(examples), key="example", format_func=plain, on_click=load_example)
+        # A new key for each file closes the box once it has been chosen.
+        with st.popover("From a file", key=f"from a file/{id(held(_FILE))}"):
+            pick_file(_FILE, "A table with one row a patient")
             offer_template(form.definition)
     if file := held(_FILE):
         with st.container(border=True, gap="xsmall"):
@@ -88,12 +99,16 @@ def offer_template(definition: Definition) -> None:
     st.download_button("Download the template", template, "template.csv", "text/csv", on_click="ignore")
 
 
-def _new_patient(form: FindingsForm | None = None, findings: dict[str, str | float] | None = None) -> None:
+def _new_patient() -> None:
     clear_patient()
     hold(_FILE, None)
     forget("patient")
-    if form and findings:
-        form.fill(findings)
+
+
+def _replace_patient(form: FindingsForm, findings: Mapping[str, str | float], name: str = "") -> None:
+    hold(_FILE, None)
+    forget("patient")
+    form.fill(findings, name)
 
 
 def _take_from_file(form: FindingsForm, file: Upload) -> None:
@@ -104,7 +119,7 @@ def _take_from_file(form: FindingsForm, file: Upload) -> None:
         st.switch_page(menu.PATIENT_LIST)
     bullets(patients.notes)
     if patients.problems[0]:
-        raise InputError(patients.problems[0])
+        raise InputError([*patients.problems[0], Problem("Nothing was taken from the file.")])
     name = patients.identifiers[0] if patients.identifier_column else ""
     findings = describe_findings(form.definition, patients.values[0])
     # Once for each file, so that later edits to the form are kept.
@@ -113,6 +128,5 @@ def _take_from_file(form: FindingsForm, file: Upload) -> None:
 
 def open_patient(form: FindingsForm, findings: dict[str, str | float], name: str) -> None:
     """Go to the patient page with this patient in the form."""
-    _new_patient()
-    form.fill(findings, name)
+    _replace_patient(form, findings, name)
     st.switch_page(menu.PATIENT)

@@ -49,19 +49,25 @@ def show_held(slot: str, file: Upload) -> None:
         st.button("Remove the file", key=f"remove/{slot}", on_click=hold, args=(slot, None))
 
 
-def upload(slot: str, label: str, types: Sequence[str] = SUFFIXES) -> Upload | None:
-    """A file picker whose file outlives a change of page, which Streamlit's own does not."""
-    if file := held(slot):
-        show_held(slot, file)
-        return file
+def pick_file(slot: str, label: str, types: Sequence[str] = SUFFIXES) -> None:
+    """The chosen file is held in the slot, where it outlives a change of page as it would not in Streamlit's picker."""
+    key = f"picker/{slot}/{id(held(slot))}"
 
     def keep() -> None:
-        if picked := st.session_state[f"picker/{slot}"]:
+        if picked := st.session_state[key]:
             data = picked.getvalue()
             hold(slot, Upload(picked.name, data, hashlib.sha256(data).hexdigest()))
 
-    st.file_uploader(label, type=list(types), key=f"picker/{slot}", on_change=keep)
-    return None
+    st.file_uploader(label, type=list(types), key=key, on_change=keep)
+
+
+def upload(slot: str, label: str, types: Sequence[str] = SUFFIXES) -> Upload | None:
+    """The slot's file with a button to remove it, or else a picker."""
+    if file := held(slot):
+        show_held(slot, file)
+    else:
+        pick_file(slot, label, types)
+    return file
 
 
 @contextmanager
