@@ -153,7 +153,7 @@ def _print(finished: "Finished", output: str) -> None:
 def _write(finished: "Finished", folder: Path, figures: str) -> None:
     from reliability.reports.studies.exports import exported_files
 
-    files = dict(exported_files(finished, [figures]))
+    files = exported_files(finished, [figures])
     try:
         if taken := [name for name in files if (folder / name).exists()]:
             raise InputError(f"'{folder}' already holds {taken[0]}, so nothing was written. Name another folder.")

@@ -12,6 +12,13 @@ COHORTS = (
     ("pages/cohort.py", "Cohort results"),
     (OWN_COHORT, "Add your own cohort"),
 )
-RESEARCH: tuple[tuple[str, str], ...] = ()
+RESEARCH = (
+    ("pages/measures.py", "Which measure is best?"),
+    ("pages/physicians.py", "Does it beat physicians?"),
+    ("pages/settings.py", "Do the settings matter?"),
+    ("pages/guarantees.py", "Do the guarantees hold?"),
+    ("pages/journal.py", "Ready for a journal?"),
+    ("pages/intervals.py", "What range for a number?"),
+)
 
 MENU = {"Diagnose": CLINIC, "Cohorts": COHORTS, "Research": RESEARCH}

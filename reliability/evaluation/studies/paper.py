@@ -123,5 +123,5 @@ def _claims(comparisons: dict[str, MeasureComparison], by_class: str, protocol: 
         statement = f"{words} diagnoses more patients reliably and rightly than the physicians"
         yield Claim(statement, protocol, {each.label: each.reliable for each in leads})
         ill = leads[1]
-        fewer = ill.errors and Estimate(-ill.errors.value, -ill.errors.high, -ill.errors.low)
+        fewer = ill.errors and Estimate(0 - ill.errors.value, 0 - ill.errors.high, 0 - ill.errors.low)
         yield Claim(f"{words} makes fewer errors among the ill than the physicians", protocol, {ill.label: fewer})

@@ -104,7 +104,7 @@ STUDIES = {
     for study in (
         Study(
             "measures",
-            "Which reliability measure is best?",
+            "Which measure is best on this cohort?",
             "RE is how far a diagnosis lies from the boundary. TRE is how little the model moves when it learns the "
             "patient. The better measure separates right diagnoses from wrong ones.",
             "measures:compare_measures",
@@ -146,7 +146,7 @@ STUDIES = {
         ),
         Study(
             "online",
-            "Do the sets err as often as they promise?",
+            "Are the errors as promised?",
             "The on-line protocol: each patient is predicted from those before, and then learned.",
             "online:online_protocol",
             "guarantees:online_report",
@@ -156,8 +156,9 @@ STUDIES = {
         ),
         Study(
             "drift",
-            "Is this cohort, or a new hospital, like the one the model learned from?",
-            "A martingale bets that the patients are not exchangeable. If its capital reaches 100, they are not.",
+            "Is a new hospital like this cohort?",
+            "A martingale bets that the patients are not exchangeable; if its capital reaches 100, they are not. "
+            "With no second cohort, it looks for drift along this one.",
             "drift:watch_for_drift",
             "drift:drift_report",
             "cohort and test",
@@ -166,7 +167,7 @@ STUDIES = {
         ),
         Study(
             "examples",
-            "What p-values do single examples get?",
+            "What p-values do examples get?",
             "The talk's table, by default from a degree-5 polynomial SVM: every label's p-value for a few test rows.",
             "examples:example_p_values",
             "guarantees:examples_report",

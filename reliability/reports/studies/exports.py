@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from reliability.evaluation.metrics import Estimate
@@ -15,39 +15,38 @@ IMAGE_KINDS = ("svg", "png")
 _DIGEST_SHOWN = 12
 
 
-def exported_files(finished: Finished, kinds: Sequence[str] = IMAGE_KINDS) -> Iterator[tuple[str, bytes]]:
-    """Names and contents: the report in Markdown, each table as CSV, and each chart in each of `kinds`."""
-    study = finished.request.study.name
-    yield f"{study}.md", markdown(finished).encode()
-    for number, part in enumerate(finished.report.parts, start=1):
-        stem = f"{study}-{number:02}-{_slug(part.title)}"
-        if isinstance(part, Table):
-            yield f"{stem}.csv", table_csv(part, finished.provenance)
-        else:
-            yield from ((f"{stem}.{kind}", chart_image(part, kind, finished.provenance)) for kind in kinds)
+def exported_files(finished: Finished, kinds: Sequence[str] = IMAGE_KINDS) -> dict[str, bytes]:
+    """By name: the report in Markdown, each table as CSV, and each chart in each of `kinds`."""
+    return {f"{finished.request.study.name}.md": markdown(finished).encode()} | {
+        f"{file_stem(finished, part)}.{kind}": part_file(part, kind, finished.provenance)
+        for part in finished.report.parts
+        for kind in (["csv"] if isinstance(part, Table) else kinds)
+    }
 
 
-def zipped(files: Iterator[tuple[str, bytes]]) -> bytes:
-    output = io.BytesIO()
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files:
-            archive.writestr(name, content)
-    return output.getvalue()
+def file_stem(finished: Finished, part: Chart | Table) -> str:
+    words = "-".join(re.findall(r"[a-z0-9]+", part.title.lower().replace("'", "")))
+    return f"{finished.request.study.name}-{finished.report.parts.index(part) + 1:02}-{words[:60].strip('-')}"
 
 
-def table_csv(table: Table, provenance: Provenance) -> bytes:
-    """The provenance is in columns of its own, since comment lines would trip a program that reads the file."""
-    header, rows = _flattened(table)
-    stamp = asdict(provenance)
-    return csv_bytes([*header, *stamp], [[*row, *stamp.values()] for row in rows])
-
-
-def chart_image(chart: Chart, kind: str, provenance: Provenance) -> bytes:
+def part_file(part: Chart | Table, kind: str, provenance: Provenance) -> bytes:
+    if isinstance(part, Table):
+        # The provenance is in columns of its own, since comment lines would trip a program that reads the file.
+        (header, rows), stamp = _flattened(part), asdict(provenance)
+        return csv_bytes([*header, *stamp], [[*row, *stamp.values()] for row in rows or [[None] * len(header)]])
     from reliability.reports.studies.images import image  # Matplotlib takes half a second to import.
 
     digests = ", ".join(digest[:_DIGEST_SHOWN] for digest in provenance.data_digest.split(", "))
     footer = f"{provenance.data}; digest {digests}; seed {provenance.seed}; HedgeDx {provenance.version}"
-    return image(chart, kind, footer, "\n".join([chart.reading, *provenance.lines, provenance.command]))
+    return image(part, kind, footer, "\n".join([part.reading, *provenance.lines, provenance.command]))
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return output.getvalue()
 
 
 def study_json(finished: Finished) -> str:
@@ -100,7 +99,3 @@ def _bullets(lines: Sequence[str]) -> str:
 
 def _inert(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$~&])", r"\\\1", " ".join(text.split()))
-
-
-def _slug(title: str) -> str:
-    return "-".join(re.findall(r"[a-z0-9]+", title.lower().replace("'", "")))[:60].strip("-")

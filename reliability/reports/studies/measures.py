@@ -78,7 +78,7 @@ def reliability_rocs(result: MeasureComparison, title: str = "Reliability ROC") 
             yield chart
 
 
-def threshold_table(result: MeasureComparison, shares: Sequence[float]) -> Table:
+def threshold_table(result: MeasureComparison, shares: Sequence[float], title: str = "Thresholds") -> Table:
     """Each measure at the highest threshold that answers at least each share of the patients."""
     labels = result.labels if len(result.labels) == 2 else ()
     rows: list[tuple[Cell, ...]] = []
@@ -100,7 +100,7 @@ def threshold_table(result: MeasureComparison, shares: Sequence[float]) -> Table
         "What each measure gives if it answers only its most reliable patients. A tie is never split, so it may answer "
         "more than was asked. A threshold picked from this table has seen these patients, and will do less well on new ones."
     )
-    return Table("Thresholds", columns, tuple(rows), reading)
+    return Table(title, columns, tuple(rows), reading)
 
 
 def direction(difference: Estimate | None) -> int:
@@ -114,7 +114,10 @@ def _name(figures: Figures) -> str:
 
 def _tre_against_re(difference: Figures) -> str:
     words = ("is not clearly different from", "gains more than", "gains less than")[direction(difference.gain)]
-    return f"{difference.name} {words} {difference.against}: the difference is {decimal(difference.gain)} bits."
+    sentence = f"{difference.name} {words} {difference.against}: the difference is {decimal(difference.gain)} bits."
+    if side := direction(difference.auc):
+        sentence += f" Its reliability AUC is clearly {'higher' if side > 0 else 'lower'}: {decimal(difference.auc)}."
+    return sentence
 
 
 def _gains(own: list[Figures]) -> Chart:

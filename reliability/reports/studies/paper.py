@@ -47,7 +47,9 @@ def paper_report(result: PaperStudy) -> Report:
 
 
 def _evidence(claim: Claim) -> str:
-    return "; ".join(f"{words} for {listed(names)}" for side, words in _SIDES.items() if (names := claim.on(side)))
+    sides = [f"{words} for {listed(names)}" for side, words in _SIDES.items() if (names := claim.on(side))]
+    favourable = sum(each.value > 0 for each in claim.evidence.values() if each)
+    return f"{'; '.join(sides)}; the estimate itself is in its favour in {favourable} of {len(claim.evidence)}"
 
 
 def _claims(result: PaperStudy) -> Table:
