@@ -95,7 +95,8 @@ def free_port():
 def private_environment(folder):
     """This process's environment, with the user's home, temporary and data folders moved under `folder`."""
     names = {"home": ["HOME", "USERPROFILE"], "temp": ["TMPDIR", "TEMP", "TMP"], "data": ["HEDGEDX_DATA"]}
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("HEDGEDX_", "XDG_"))}
+    dropped = ("HEDGEDX_", "XDG_", "NUMBA_CACHE", "PYTHONPYCACHE")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     for place, variables in names.items():
         (folder / place).mkdir(parents=True, exist_ok=True)
         environment |= dict.fromkeys(variables, str(folder / place))
@@ -154,6 +155,15 @@ def new_page(browser, **options):
         context.set_default_timeout(60_000)
         context.add_init_script(_FOLLOW_RUNS)
         yield context.new_page()
+
+
+def choose(page, label, option):
+    """Pick from a drop-down list, and wait for the page."""
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
 
 
 def settle(page):
