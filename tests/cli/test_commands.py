@@ -1,0 +1,123 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from reliability import assess, evaluate, load_cohort
+from reliability.cli import main
+from reliability.cohorts.definition import definition_toml
+from reliability.reports.files import csv_text
+from tests.tables import logistic_patients
+
+ASSESS_KEYS = {"diagnosis", "probabilities", "tre", "reliable", "p_values", "best_fit", "confidence", "credibility"}
+ASSESS_KEYS |= {"prediction_set", "unlike_cohort", "baseline", "notes"}
+EVALUATE_KEYS = {"n", "accuracy", "sensitivity", "specificity", "auc", "single_rate", "error_rate", "reliable_rate"}
+EVALUATE_KEYS |= {"reliable_accuracy", "baseline"}
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def hedgedx(monkeypatch, capsys, tmp_path):
+    """Run a command line in a folder that holds the given files."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+        monkeypatch.setattr(sys, "argv", ["hedgedx", *map(str, words)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Run(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize("model", ["svm", "rvm"])
+def test_assess_gives_the_librarys_answer(hedgedx, model):
+    words = f"assess p.csv --cohort cad --model {model} --epsilon 0.1 --format json".split()
+    run = hedgedx(*words, p="Age,SEX,Chest Pain\n55,M,Typical")
+    (record,) = json.loads(run.out)
+    expected = assess(load_cohort("cad"), {"age": 55, "sex": "male", "chest_pain": "typical"}, model, 0.1)
+    assert run.status == 0 and record.keys() >= ASSESS_KEYS
+    assert record["baseline"].keys() >= {"probabilities", "verdict", "steps"}
+    assert (record["p_values"], record["tre"]) == (expected.p_values, expected.tre)
+    assert record["prediction_set"] == list(expected.prediction_set)
+
+
+def test_a_refused_row_exits_2_and_the_others_are_answered(hedgedx):
+    run = hedgedx("assess", "p.csv", "--format", "csv", p="id,age,pulse\na,55,70\nb,550,70")
+    good, bad = csv.DictReader(io.StringIO(run.out))
+    assert (run.status, good["id"], good["error"], bad["diagnosis"]) == (2, "a", "", "")
+    assert "Row 3, column 'age', value '550'" in run.err and "'pulse'" in run.err
+
+
+def test_tables_show_markup_as_text(hedgedx):
+    assert "[red]a[/red]" in hedgedx("assess", "p.csv", p="id,age\n[red]a[/red],55\nb,60").out
+    assert "remain possible" in hedgedx("assess", "p.csv", p="age\n55").out
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "message"),
+    [
+        ("", "", "is empty"),
+        ("age,cp\n55,4", "", "--coding 'uci'"),
+        ("age,cholesterol\n55,5.2", "", "mmol/L"),
+        ("age,chest_pain\n55,crushing", "", "non-anginal"),
+        ("age\n55", "--epsilon 5", "between 0 and 1"),
+        ("age\n55", "--cohort nothing", "cad-hungary"),
+        ("age\n55", "--model tree", "svm"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(hedgedx, text, words, message):
+    run = hedgedx("assess", "p.csv", *words.split(), p=text)
+    assert run.status == 2 and message in run.err
+
+
+def test_evaluate_gives_the_librarys_figures(hedgedx):
+    record = json.loads(hedgedx("evaluate", "--cohort", "cad", "--format", "json").out)
+    assert record.keys() >= EVALUATE_KEYS and "patients" not in record
+    assert record["auc"] == evaluate(load_cohort("cad")).auc
+    assert "200 patients of cad-long-beach" in hedgedx("evaluate", "--test", "cad-long-beach").out
+
+
+def test_an_own_cohort_by_its_outcome_or_its_definition(hedgedx, tmp_path):
+    X, y = logistic_patients(120, [2.0, 1.0])
+    rows = ([f"P{row}", *X[row].round(2).tolist(), ["well", "ill"][y[row]]] for row in range(120))
+    own = ["--cohort", "own.csv", "--outcome", "state", "--positive", "ill", "--ignore", "b"]
+    direct = hedgedx("evaluate", *own, "--format", "json", own=csv_text(["patient id", "a", "b", "state"], rows))
+    assert "'patient id'" in direct.err and json.loads(direct.out)["auc"] > 0.7
+    (tmp_path / "own.toml").write_text(definition_toml(load_cohort("own.csv", "state", "ill", ["b"]).definition))
+    assert hedgedx("evaluate", "--cohort", "own.toml", "--format", "json").out == direct.out
+    assert json.loads(hedgedx("assess", "p.csv", *own, "--format", "json", p="a\n2.1").out)[0]["diagnosis"] == "ill"
+    assert json.loads(hedgedx("evaluate", *own, "--test", "own.csv", "--format", "json").out)["tested_on"] == "own.csv"
+
+
+@pytest.mark.parametrize("hospital", ["hungarian", "switzerland", "va"])
+def test_the_archives_own_files(hedgedx, reference_data, hospital):
+    path = reference_data / "heart_uci" / f"processed.{hospital}.data"
+    records = json.loads(hedgedx("assess", path, "--cohort", "cad", "--coding", "uci", "--format", "json").out)
+    ill = [record for record, line in zip(records, path.read_text().split(), strict=True) if line[-1] != "0"]
+    assert sum(record["diagnosis"] == "CAD" for record in ill) / len(ill) >= 0.70
+
+
+def test_data_commands(hedgedx, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEDGEDX_DATA", str(tmp_path / "data"))
+    assert "not fetched" in hedgedx("data", "list").out
+    assert hedgedx("data", "template", "cad").out.startswith("patient_id,age,sex,chest_pain,")
+    run = hedgedx("data", "get", "appendicitis", "--from", "p.csv", p="age\n5")
+    assert run.status == 2 and "CC BY-NC" in run.out and not (tmp_path / "data").exists()
+
+
+def test_help_imports_no_heavy_library():
+    code = "import sys, reliability.cli; print({'numpy', 'streamlit', 'pydantic', 'rich'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

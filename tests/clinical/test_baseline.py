@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import CategoricalNB
+
+from reliability import InputError, assess, load_cohort
+from reliability.clinical.baseline import baseline_course, cohort_baseline
+from reliability.clinical.table_bayes import table_course
+from reliability.cohorts.catalog import load_definition
+from reliability.cohorts.patients import read_findings
+from tests.tables import table_of
+
+MAN = {"age": 55, "sex": "male", "chest_pain": "atypical"}
+
+
+def baseline(findings, prior=None):
+    return assess(load_cohort("cad"), findings, prior=prior).baseline
+
+
+def test_the_worked_example():
+    result = baseline(MAN | {"st_depression": 1.7, "thallium": "reversible defect"})
+    assert [step.probability for step in result.steps] == pytest.approx([0.589, 0.809, 0.965, 0.965], abs=5e-4)
+    assert (result.verdict, result.diagnosis, result.steps[-1].result) == ("reliable positive", "CAD", "not done")
+
+
+def test_cleveland_check_values():
+    cad = load_cohort("cad")
+    probabilities, settled = cohort_baseline(cad, cad.values)
+    assert roc_auc_score(cad.outcome, probabilities[:, 1]) == pytest.approx(0.901, abs=5e-4)
+    assert [np.sum(settled[cad.outcome == truth] == said) for truth in (1, 0) for said in (1, 0)] == [105, 6, 17, 76]
+
+
+def test_both_priors():
+    typical = MAN | {"chest_pain": "typical"}
+    assert baseline(typical).probabilities["CAD"] == pytest.approx(0.92)
+    modern = baseline(typical, "esc-2019")
+    assert (modern.probabilities["CAD"], modern.notes) == (pytest.approx(0.32), ())
+    assert "ESC 2019" in modern.method
+    with pytest.raises(InputError, match="diamond-forrester, esc-2019"):
+        baseline(typical, "other")
+
+
+def test_a_patient_outside_a_table_is_told_what_stands_in():
+    painless = baseline(MAN | {"chest_pain": "none"}, "esc-2019")
+    assert painless.probabilities["CAD"] == pytest.approx(0.097)
+    assert "Diamond and Forrester 1979 stands in" in painless.notes[0]
+    old = baseline(MAN | {"age": 70})
+    assert old.probabilities["CAD"] == pytest.approx(0.671)
+    assert "nearest band" in old.notes[0]
+    assert baseline(MAN | {"age": 69.5}).notes == baseline(MAN | {"age": 80}, "esc-2019").notes == ()
+
+
+def test_an_open_prior_is_reliable_only_if_its_whole_range_is():
+    result = baseline({"age": 55, "chest_pain": "typical"})
+    assert (result.steps[0].low, result.steps[0].high) == pytest.approx((0.794, 0.92))
+    assert (result.probabilities["CAD"], result.verdict) == (pytest.approx(0.857), "uncertain")
+    assert baseline({"age": 65, "chest_pain": "typical"}).verdict == "reliable positive"
+    assert baseline({"age": 35, "chest_pain": "none"}).verdict == "reliable negative"
+
+
+ALVARADO_8 = {
+    **dict.fromkeys(["right_lower_quadrant_pain", "migratory_pain", "loss_of_appetite", "nausea", "rebound"], "yes"),
+    **{"white_cells": 10, "temperature": 37.2, "neutrophils": 74},
+}
+
+
+def child(findings):
+    definition = load_definition("appendicitis")
+    return table_course(definition, definition.baseline, read_findings(definition, findings)[None], None).stages
+
+
+def test_the_appendicitis_worked_example():
+    stages = child(ALVARADO_8 | {"appendix_diameter": 8})
+    assert [stage.low[0, 1] for stage in stages] == pytest.approx([0.33, 0.674, 0.968], abs=5e-4)
+
+
+def test_an_appendix_not_seen_is_no_result_and_an_unknown_item_leaves_the_score_open():
+    _, score, scan = child(ALVARADO_8 | {"white_cells": None, "appendix_seen": "no"})
+    assert (score.low[0, 1], score.high[0, 1]) == pytest.approx((0.117, 0.674), abs=5e-4)
+    assert (scan.results[0], scan.ratios[0]) == ("no result", 1)
+
+
+def test_simple_bayes_equals_scikit_learns_and_skips_a_gap():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=300)
+    X = (y[:, None] + rng.binomial(2, 0.3, size=(300, 3))) % 3
+    words = np.array(["a", "b", "c"])
+    cohort = load_cohort(table_of({"p": words[X[:, 0]], "q": words[X[:, 1]], "r": words[X[:, 2]], "y": y}), outcome="y")
+    prior = (np.bincount(cohort.outcome) + 1) / 303
+    oracle = CategoricalNB(class_prior=prior).fit(cohort.values[:, :2], cohort.outcome)
+    course = baseline_course(cohort, cohort.values * [1, 1, np.nan])
+    assert course.estimated
+    assert course.probabilities == pytest.approx(oracle.predict_proba(cohort.values[:, :2]))
