@@ -137,6 +137,7 @@ def _assessments(
             matches=matches[row],
             findings=describe_findings(cohort.definition, values[row]),
             cohort=cohort.definition.name,
+            outcome=cohort.definition.outcome.column,
             simulated=cohort.definition.simulated,
             model=prepared.method.model,
             method=description,

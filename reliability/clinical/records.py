@@ -63,6 +63,8 @@ class Assessment:
     """None where fewer than 20 patients match."""
     findings: dict[str, str | float]
     cohort: str
+    outcome: str
+    """The column that the labels come from."""
     simulated: bool
     model: str
     method: str

@@ -81,7 +81,7 @@ def _suspect(name: str, reason: str) -> Caution:
 
 
 def _percent(guess: _Guess) -> str:
-    return "all" if guess.accuracy == 1 else f"{np.floor(1000 * guess.accuracy) / 10:g}%"
+    return "100%" if guess.accuracy == 1 else f"{np.floor(1000 * guess.accuracy) / 10:g}%"
 
 
 def _guess(groups: NDArray, outcome: Ints) -> _Guess:

@@ -35,5 +35,9 @@ def listed(words: Sequence[str], joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]

@@ -7,6 +7,7 @@ from reliability.clinical.baseline import Baseline
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
+from reliability.reports.label_words import worded
 from reliability.reports.numbers import chance, level, listed, p_value_text, tre_text
 
 INTENDED_USE = "For research and teaching. Not a certified medical device; the decision stays with the clinician."
@@ -46,6 +47,7 @@ def cohort_line(cohort: Cohort) -> str:
 
 def verdict(result: Assessment) -> Verdict:
     """The headline follows the set: it names one diagnosis alone only when the set is that diagnosis alone."""
+    result = worded(result)
     headline, *sentences = _what_remains(result)
     if result.too_few_to_rule_out:
         sentences.append(f"Too few patients in the cohort to rule out: {listed(result.too_few_to_rule_out)}.")
@@ -102,6 +104,7 @@ def _disagreement(result: Assessment) -> str | None:
 
 def checks(result: Assessment) -> tuple[Check, ...]:
     """The four tests behind "reliable", each with what was found."""
+    result = worded(result)
     passed = result.checks
     record = (
         f"right in {passed.precedents_right} of the {passed.precedents} cohort patients given {result.diagnosis} "
@@ -133,6 +136,7 @@ def _stability(result: Assessment) -> str:
 
 def measures(result: Assessment) -> tuple[Measure, ...]:
     """The figures that stand side by side under the verdict."""
+    result = worded(result)
     return _probability(result), _tre(result), _conformal(result), _baseline(result.baseline)
 
 
@@ -180,7 +184,7 @@ def _baseline(baseline: Baseline) -> Measure:
 
 
 def p_values_reading(result: Assessment) -> str:
-    by_fit = sorted(result.p_values.items(), key=lambda item: -item[1])
+    by_fit = sorted(worded(result).p_values.items(), key=lambda item: -item[1])
     values = "; ".join(f"{label} {p_value_text(p_value)}" for label, p_value in by_fit)
     return (
         f"A p-value says how well the findings fit a diagnosis; it is not the chance of having it. At or below "

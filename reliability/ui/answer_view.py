@@ -6,6 +6,7 @@ import streamlit as st
 
 from reliability.clinical.context import SIMULATED
 from reliability.clinical.records import Assessment
+from reliability.reports.label_words import worded
 from reliability.reports.patient_charts import baseline_chart, p_values_chart
 from reliability.reports.verdict_words import ASSUMPTION, checks, measures, verdict
 from reliability.ui.report_view import show_chart
@@ -38,6 +39,7 @@ def show_verdict(result: Assessment) -> None:
 
 
 def show_figures(result: Assessment) -> None:
+    result = worded(result)
     cards = (
         element("p", measure.name, "name")
         + element("p", measure.value, "value")

@@ -13,7 +13,7 @@ from reliability.ui.text import bullets, write
 from reliability.ui.widgets import remembered
 
 _COLUMNS = {
-    "included": st.column_config.CheckboxColumn("Use"),
+    "included": st.column_config.CheckboxColumn("Use", width=66),
     "column": st.column_config.TextColumn("Column", disabled=True),
     "label": st.column_config.TextColumn("Shown as"),
     "kind": st.column_config.SelectboxColumn("Kind", options=["number", "category"]),
@@ -26,7 +26,9 @@ _MOST_WARNINGS = 40
 
 def review_fields(proposal: Proposal, table: Table, key: Hashable) -> Proposal:
     """The proposal with the user's edits, which outlive a change of page as the editor's own state does not."""
-    edits: dict[str, Edit] = remembered("field edits", key, dict)
+    outcome = proposal.definition.outcome
+    edits: dict[str, Edit] = remembered("field edits", (key, outcome.column), dict)
+    key = (key, outcome.model_dump_json())
     editor = f"field editor/{hash(key)}"
     if editor not in st.session_state:
         st.session_state["field rows"] = [row | edits.get(row["column"], {}) for row in _rows(proposal)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import streamlit as st
 
 from reliability.cohorts.definition import Definition, Field
@@ -17,6 +18,7 @@ from reliability.ui.text import heading, plain, write
 NAME = "patient/name"
 _NOT_KNOWN = "not known"
 _MOST_FIELDS = 120
+_CONVERTED_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,13 @@ class FindingsForm:
 
     def fill(self, findings: Mapping[str, str | float], name: str = "") -> None:
         """Replace the whole patient. For a widget's callback, or before the form is drawn."""
-        st.session_state[NAME], units = name, self.units
+        st.session_state[NAME] = name
         for field in self.definition.fields:
             value = findings.get(field.name)
-            if value is not None and not isinstance(value, str):
-                value = _typed(field, value, units.get(field.name))
-            st.session_state[self._key(field)] = value or (None if field.levels else "")
+            typed = value if value is None or isinstance(value, str) else f"{value:.15g}"
+            st.session_state[self._key(field)] = typed or (None if field.levels else "")
+            if field.other_units:  # Back to the field's own unit, so that the value is not rounded on its way in.
+                st.session_state[self._unit_key(field)] = field.unit
 
     def draw(self) -> None:
         fields = self.definition.fields[:_MOST_FIELDS]
@@ -94,10 +97,10 @@ class FindingsForm:
             persist_state="session",
         )
         if field.other_units:
+            st.session_state.setdefault(self._unit_key(field), field.unit)
             st.segmented_control(
                 plain(f"{field.label}: unit"),
                 list(units_of(field)),
-                default=field.unit,
                 required=True,
                 format_func=plain,
                 key=self._unit_key(field),
@@ -117,12 +120,8 @@ class FindingsForm:
             values = read_findings(self.definition, {field.name: typed}, {field.name: old_unit})
         except InputError:
             return
-        st.session_state[key] = _typed(field, values[self.definition.index(field.name)], self.units[field.name])
-
-
-def _typed(field: Field, value: float, unit: str | None) -> str:
-    """Whole in the field's own unit; in another, to the digits that a conversion deserves."""
-    return f"{value * field.other_units[unit]:.6g}" if unit and unit != field.unit else f"{value:.10g}"
+        converted = values[self.definition.index(field.name)] * units_of(field)[self.units[field.name]]
+        st.session_state[key] = np.format_float_positional(converted, _CONVERTED_DIGITS, fractional=False, trim="-")
 
 
 def clear_patient() -> None:

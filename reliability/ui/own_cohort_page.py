@@ -9,6 +9,7 @@ from reliability.cohorts.columns import column_names
 from reliability.cohorts.definition import definition_toml, parse_definition
 from reliability.cohorts.proposal import Proposal, propose
 from reliability.cohorts.tables import Table
+from reliability.reports.numbers import counted
 from reliability.ui import menu
 from reliability.ui.cohort_picker import use_own_cohort
 from reliability.ui.field_review import review_fields
@@ -43,7 +44,6 @@ def own_cohort_page(current: Cohort) -> None:
         proposal = Proposal(definition, ()) if definition else _propose(file, table)
         if proposal is None:
             return
-        key = (key, proposal.definition.outcome.model_dump_json())
         heading("3. The findings")
         reviewed = review_fields(proposal, table, key)
         heading("4. Use it")
@@ -88,8 +88,8 @@ def _offer(file: Upload, table: Table, proposal: Proposal, key: Hashable, curren
         (key, definition),
         lambda: cohort_from_table(table, definition, file.answers.get("coding")),
     )
-    counts = ", ".join(f"{label} {(cohort.outcome == k).sum():,}" for k, label in enumerate(cohort.labels))
-    write(f"{len(cohort):,} patients and {len(definition.fields):,} findings. {counts}{'.' if counts else ''}")
+    counts = "; ".join(f"'{label}': {(cohort.outcome == k).sum():,}" for k, label in enumerate(cohort.labels))
+    write(f"{len(cohort):,} patients and {counted(len(definition.fields), 'finding')}. {counts}{'.' if counts else ''}")
     bullets(note for note in cohort.notes if note not in table.notes)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
@@ -98,5 +98,4 @@ def _offer(file: Upload, table: Table, proposal: Proposal, key: Hashable, curren
         text = definition_toml(definition)
         st.download_button("Download the definition", text, "definition.toml", on_click="ignore")
         if cohort == current:
-            write("Every page now uses this cohort.", style="title")
-            st.page_link(menu.PATIENT, label="Diagnose a patient with it")
+            st.page_link(menu.PATIENT, label="**Every page now uses this cohort.** Diagnose a patient with it.")

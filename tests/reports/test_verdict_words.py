@@ -28,7 +28,7 @@ def test_a_rare_outcome_that_alone_fits_is_said_to_be_the_less_likely():
     cohort = cohort_of(*logistic_patients(900, [1.0], intercept=-2.6))
     result = assess(cohort, {"f0": 1.9}, "rvm")
     assert (result.diagnosis, result.prediction_set, result.reliable) == ("0", ("1",), False)
-    assert verdict(result).headline.startswith("The findings point to 1, which is still the less likely: ")
+    assert verdict(result).headline.startswith("The findings point to y = 1, which is still the less likely: ")
 
 
 def test_an_empty_set_a_stranger_and_disagreement_are_answers_in_words(examples):

@@ -1,0 +1,48 @@
+"""What a user does on the pages."""
+
+from tests.browser.harness import settle
+
+
+def visit(page, url):
+    page.goto(url)
+    settle(page)
+
+
+def go_to(page, link):
+    page.get_by_role("link", name=link, exact=True).click()
+    settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def switch_to(page, option):
+    page.get_by_role("radio", name=option, exact=True).click()
+    settle(page)
+
+
+def enter(page, label, text):
+    box = page.get_by_role("textbox", name=label)
+    box.fill(text)
+    box.press("Enter")
+    settle(page)
+
+
+def upload(page, name, text, picker=0):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": text.encode()}
+    with page.expect_response(lambda response: "upload_file" in response.url):
+        page.locator("input[type=file]").nth(picker).set_input_files(file)
+    page.get_by_text(f"File: {name}").wait_for()
+    settle(page)
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).click()
+    return started.value.path().read_bytes()
+
+
+def main_text(page):
+    return page.get_by_test_id("stMain").inner_text()

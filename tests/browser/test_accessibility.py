@@ -1,0 +1,43 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.browser import harness
+from tests.browser.actions import go_to, press, visit
+
+# Streamlit's own widgets have faults that are not ours to mend, so the check covers what the project draws.
+OUR_CONTENT = {"include": [['[data-testid="stHtml"]'], ['[data-testid="stPlotlyChart"]']]}
+
+
+def violations(page):
+    found = Axe().run(page, context=OUR_CONTENT).response["violations"]
+    return [(fault["id"], node["html"][:120]) for fault in found for node in fault["nodes"]]
+
+
+@pytest.mark.parametrize(("theme", "width", "height"), [("light", 1366, 768), ("dark", 820, 1180)])
+def test_the_verdict_is_in_view_and_our_content_passes_axe(app, browser, theme, width, height):
+    with harness.new_page(browser, color_scheme=theme, viewport={"width": width, "height": height}) as page:
+        visit(page, app.url)
+        press(page, "Load an example")
+        box = page.locator(".verdict").first.bounding_box()
+        assert box["y"] + box["height"] <= height and box["x"] + box["width"] <= width
+        assert violations(page) == []
+        page.set_viewport_size(harness.VIEWPORT)
+        for path in harness.page_paths()[1:]:
+            visit(page, app.url + path)
+            assert violations(page) == [], path
+
+
+def test_a_patient_can_be_entered_by_keyboard_alone(app, page):
+    visit(page, app.url)
+    go_to(page, "One patient")
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.get_by_role("textbox", name="Age").evaluate("box => box === document.activeElement"):
+            break
+    page.keyboard.type("55")
+    page.keyboard.press("Tab")
+    page.keyboard.type("fem")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.get_by_text("cohort patients with the same categorical findings").wait_for()
+    assert page.get_by_role("combobox", name="Sex").input_value() == "female"

@@ -1,0 +1,101 @@
+from playwright.sync_api import expect
+
+from reliability import assess, evaluate, load_cohort
+from reliability.reports.verdict_words import measures, p_values_reading, verdict
+from tests.browser.actions import download, enter, go_to, main_text, press, switch_to, upload, visit
+from tests.browser.harness import choose, settle
+
+MAN = {"age": 55, "sex": "male", "chest_pain": "atypical", "st_depression": 1.7, "thallium": "reversible defect"}
+
+
+def assert_shows(page, result):
+    expect(page.locator(".verdict h2").first).to_have_text(verdict(result).headline)
+    text = main_text(page)
+    assert p_values_reading(result) in text and f"TRE {result.tre:.6f}" in text
+    assert page.locator(".measure .value").all_inner_texts() == [measure.value for measure in measures(result)]
+
+
+def test_form_file_model_epsilon_and_cohort_page_give_the_librarys_numbers(app, page):
+    cad = load_cohort("cad")
+    visit(page, app.url)
+    assert "No findings yet" in main_text(page)
+    enter(page, "Age", "55")
+    choose(page, "Sex", "male")
+    choose(page, "Chest pain", "atypical")
+    enter(page, "ST depression", "1,7")
+    choose(page, "Thallium scan", "reversible defect")
+    assert_shows(page, assess(cad, MAN))
+    switch_to(page, "RVM")
+    switch_to(page, "20%")
+    choose(page, "Physicians' pre-test table", "ESC 2019")
+    assert_shows(page, assess(cad, MAN, "rvm", 0.2, "esc-2019"))
+
+    press(page, "From a file")
+    assert download(page, "Download the template").decode("utf-8-sig").startswith("patient_id,age,sex")
+    upload(page, "one.csv", "Patient ID;Age;Sex;cp\n**A-17**;63;F;4\n")
+    assert "Rows copied from the UCI archive" in main_text(page)
+    page.get_by_text("Rows copied from the UCI archive").click()
+    settle(page)
+    from_file = assess(cad, {"age": 63, "sex": "female", "chest_pain": "typical"}, "rvm", 0.2, "esc-2019")
+    assert_shows(page, from_file)
+    expect(page.get_by_role("textbox", name="Name or reference")).to_have_value("**A-17**")
+
+    go_to(page, "Cohort results")
+    text = main_text(page)
+    for model in ("svm", "rvm"):
+        result = evaluate(cad, model, 0.2)
+        low, high = result.auc_interval
+        assert f"{model.upper()} {result.auc:.3f} (95% interval {low:.3f} to {high:.3f})" in text
+        assert f"one diagnosis for {result.single_rate:.0%}" in text
+    expect(page.locator(".js-plotly-plot")).to_have_count(4)
+    go_to(page, "One patient")
+    assert_shows(page, from_file)
+
+
+def test_bad_input_is_explained_and_kept_and_the_unit_switch_mends_it(app, page):
+    visit(page, app.url)
+    enter(page, "Age", "550")
+    enter(page, "Total cholesterol", "5.2")
+    problem = page.get_by_role("alert").inner_text()
+    assert "Age, '550'" in problem and "18 to 100" in problem and "mmol/L" in problem
+    expect(page.locator(".verdict")).to_have_count(0)
+    expect(page.get_by_role("textbox", name="Age")).to_have_value("550")
+    enter(page, "Age", "55")
+    switch_to(page, "mmol/L")
+    assert_shows(page, assess(load_cohort("cad"), {"age": 55, "cholesterol": 5.2}, units={"cholesterol": "mmol/L"}))
+    switch_to(page, "mg/dL")
+    assert float(page.get_by_role("textbox", name="Total cholesterol").input_value()) == round(5.2 / 0.02586, 1)
+
+    press(page, "From a file")
+    upload(page, "empty.csv", "\n")
+    assert "'empty.csv' is empty" in page.get_by_role("alert").inner_text()
+    press(page, "From a file")
+    upload(page, "bad.csv", "age,chest_pain\n50,crushing\n")
+    assert "Row 2, column 'chest_pain', value 'crushing'" in page.get_by_role("alert").inner_text()
+    expect(page.get_by_role("textbox", name="Age")).to_have_value("55")
+
+
+def test_nine_diagnoses_and_nothing_typed_is_lost_until_new_patient(app, page):
+    abdominal = load_cohort("abdominal-pain")
+    visit(page, app.url)
+    enter(page, "Age", "61")
+    choose(page, "Cohort to learn from", abdominal.definition.title)
+    press(page, "Load an example")
+    if page.get_by_role("button", name="Calculate").count():
+        press(page, "Calculate")
+    findings = next(iter(abdominal.definition.examples.values()))
+    for label, epsilon in (("1%", 0.01), ("20%", 0.2)):
+        switch_to(page, label)
+        assert_shows(page, assess(abdominal, findings, epsilon=epsilon))
+    assert "simulated" in page.locator(".verdict").first.inner_text()
+    enter(page, "Pulse", "")
+    expect(page.locator(".verdict h2")).to_have_text("Ready to calculate")
+    expect(page.locator(".measure")).to_have_count(0)
+
+    choose(page, "Cohort to learn from", load_cohort("cad").definition.title)
+    expect(page.get_by_role("textbox", name="Age")).to_have_value("61")
+    press(page, "New patient")
+    expect(page.get_by_role("textbox", name="Age")).to_have_value("")
+    choose(page, "Cohort to learn from", abdominal.definition.title)
+    assert "No findings yet" in main_text(page)
+    expect(page.get_by_role("textbox", name="Age")).to_have_value("")
