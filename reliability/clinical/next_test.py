@@ -1,0 +1,117 @@
+"""The chance that a further step settles a patient, counted among similar patients of the cohort.
+
+A patient is *settled* when the prediction set holds exactly one diagnosis. Each cohort patient's sets, before and
+after the step, come from models that had not seen that patient.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.arrays import Bools, Floats
+from reliability.clinical.method import Method
+from reliability.clinical.prepared import Prepared, prepare
+from reliability.clinical.work_up import check_work_up, known_fields, step_fields
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.patients import read_findings
+from reliability.hedging.conformal import checked_epsilon, prediction_sets
+from reliability.hedging.distance import squared_distances
+from reliability.parallel import Progress, silent, stage
+
+LEAST_SIMILAR = 20
+NEAREST = 40
+LIKELY = 0.5
+
+
+@dataclass(frozen=True)
+class NextTest:
+    step: str
+    partly_done: bool
+    similar: int
+    """Cohort patients like this one, unsettled on the same findings, who had the step recorded."""
+    settled: int
+    settled_right: int
+
+    @property
+    def chance(self) -> float | None:
+        """None with too few similar patients. Half a patient on each side keeps it short of 0 and 1."""
+        return (self.settled + 0.5) / (self.similar + 1) if self.similar >= LEAST_SIMILAR else None
+
+
+@dataclass(frozen=True)
+class NextTests:
+    settled: bool
+    """One diagnosis is left already, and so there are no `tests`."""
+    tests: tuple[NextTest, ...]
+
+    @property
+    def likely(self) -> tuple[NextTest, ...]:
+        """Those with at least an even chance, the best first."""
+        likely = (test for test in self.tests if (test.chance or 0) >= LIKELY)
+        return tuple(sorted(likely, key=lambda test: -(test.chance or 0)))
+
+
+def is_settled(p_values: Floats, epsilon: float) -> Bools:
+    return prediction_sets(p_values, epsilon).sum(axis=1) == 1
+
+
+def next_test_models(cohort: Cohort, known: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
+    """For each step not yet complete, the fields known once it is."""
+    after = {step: tuple(sorted({*known, *fields})) for step, fields in step_fields(cohort).items()}
+    return {step: fields for step, fields in after.items() if fields != known}
+
+
+def next_tests(
+    cohort: Cohort,
+    findings: Mapping[str, object],
+    model: str | Method = "svm",
+    epsilon: float = 0.05,
+    progress: Progress = silent,
+) -> NextTests:
+    """For each step not yet complete, the chance that it alone, added to these findings, leaves one diagnosis."""
+    check_work_up(cohort)
+    method, epsilon = Method.of(model), checked_epsilon(epsilon)
+    values = read_findings(cohort.definition, findings)
+    known = known_fields(cohort, values)
+    now, steps = prepare(cohort, known, method), next_test_models(cohort, known)
+    hedges = now.hedge(values[None])
+    if is_settled(hedges.p_values, epsilon)[0]:
+        return NextTests(True, ())
+    tests: list[NextTest] = []
+    for done, (step, fields) in enumerate(steps.items()):
+        after = prepare(cohort, fields, method, progress=stage(progress, done / len(steps), (done + 1) / len(steps)))
+        tests += estimate_step(step, now, after, values[None], hedges.probabilities, epsilon)
+    return NextTests(False, tuple(tests))
+
+
+def estimate_step(
+    step: str, now: Prepared, after: Prepared, values: Floats, probabilities: Floats, epsilon: float
+) -> Iterator[NextTest]:
+    """For each unsettled patient in `values`, who has the fields of `now` and these probabilities from it."""
+    cohort, added = now.cohort, sorted(set(after.fields) - set(now.fields))
+    rows, in_now, in_after = np.intersect1d(now.hedger.rows, after.hedger.rows, return_indices=True)
+    eligible = ~is_settled(now.hedger.record.p_values[in_now], epsilon)
+    eligible &= np.isfinite(cohort.values[np.ix_(rows, added)]).any(axis=1)
+    later = after.hedger.record.p_values[in_after]
+    settled = is_settled(later, epsilon)
+    right = settled & (later.argmax(axis=1) == cohort.outcome[rows])
+
+    # The findings and what the model makes of them count equally: findings alone weigh the irrelevant ones in full.
+    remoteness = (
+        _relative_distances(now.inputs.encode(values), now.hedger.distance.X[rows])
+        + _relative_distances(probabilities, now.hedger.record.probabilities[in_now])
+    ) / 2
+    if (strata := now.strata(values)) is not None:
+        remoteness[strata[:, None] != now.strata(cohort.values[rows])] = np.inf
+    partly_done = len(added) < len(step_fields(cohort)[step])
+    for distances in remoteness.round(9):
+        similar = eligible & (distances <= 1)
+        if similar.sum() > NEAREST:
+            similar &= distances <= np.sort(distances[similar])[NEAREST - 1]
+        yield NextTest(step, partly_done, *(int((similar & members).sum()) for members in (similar, settled, right)))
+
+
+def _relative_distances(patients: Floats, cohort: Floats) -> Floats:
+    """Squared distances, with 1 for the mean between two of the cohort."""
+    return squared_distances(patients, cohort) / max(2 * cohort.var(axis=0).sum(), 1e-9)

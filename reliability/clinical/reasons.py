@@ -1,0 +1,113 @@
+"""What the model's answer turns on. All of it describes the model, and none of it a cause."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from reliability.arrays import Floats
+from reliability.clinical.assessment import assess
+from reliability.clinical.method import Method
+from reliability.clinical.prepared import Prepared, prepare
+from reliability.clinical.records import Assessment
+from reliability.clinical.work_up import known_fields, only
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.patients import describe_findings, read_findings
+from reliability.hedging.distance import NEIGHBOURS
+from reliability.parallel import Progress, silent
+
+_MOST_VALUES = 50
+_LEAST_PROBABILITY = 1e-12
+
+
+@dataclass(frozen=True)
+class Push:
+    field: str
+    value: str | float
+    log_odds: float
+    """The model's log-odds of the diagnosis, less their mean with the cohort's values in place of this finding."""
+
+
+@dataclass(frozen=True)
+class SimilarPatients:
+    """Cohort patients with one set of findings, on the fields that the patient has. Usually there is one."""
+
+    findings: dict[str, str | float]
+    outcomes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Reasons:
+    diagnosis: str
+    findings: dict[str, str | float]
+    """Those that the model uses."""
+    pushes: tuple[Push, ...]
+    """The strongest first. Findings interact, so the pushes do not add up to the answer."""
+    similar: tuple[SimilarPatients, ...]
+    """The nearest first."""
+
+
+def reasons(
+    cohort: Cohort, findings: Mapping[str, object], model: str | Method = "svm", progress: Progress = silent
+) -> Reasons:
+    """How each finding moves the model's odds of its diagnosis, and the cohort's most similar patients."""
+    values = read_findings(cohort.definition, findings)
+    prepared = prepare(cohort, known_fields(cohort, values), Method.of(model), progress=progress)
+    own = _log_odds(prepared, values[None])[0]
+    diagnosis, used = int(own.argmax()), describe_findings(cohort.definition, only(values, prepared.fields))
+    pushes = []
+    for index, (name, value) in zip(prepared.fields, used.items(), strict=True):
+        others, weights = _cohort_values(cohort.values[:, index])
+        swapped = np.tile(values, (len(others), 1))
+        swapped[:, index] = others
+        usual = np.average(_log_odds(prepared, swapped)[:, diagnosis], weights=weights)
+        pushes.append(Push(name, value, float(own[diagnosis] - usual)))
+    pushes.sort(key=lambda push: -abs(push.log_odds))
+    return Reasons(cohort.labels[diagnosis], used, tuple(pushes), _similar(prepared, values))
+
+
+def what_if(
+    cohort: Cohort,
+    findings: Mapping[str, object],
+    changes: Mapping[str, object],
+    model: str | Method = "svm",
+    epsilon: float = 0.05,
+    prior: str | None = None,
+    progress: Progress = silent,
+) -> Assessment:
+    """The answer for a copy of the patient with these findings changed. None makes a finding not known."""
+    changed = set(map(cohort.definition.resolve, changes))
+    kept = {name: value for name, value in findings.items() if cohort.definition.resolve(name) not in changed}
+    return assess(cohort, kept | dict(changes), model, epsilon, prior, progress=progress)
+
+
+def _log_odds(prepared: Prepared, values: Floats) -> Floats:
+    probabilities = prepared.hedger.probabilities(prepared.hedger.fit.outputs(prepared.inputs.encode(values)))
+    return logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+
+
+def _cohort_values(column: Floats) -> tuple[Floats, Floats]:
+    """A field's recorded values and their counts; of a number with many, evenly spaced quantiles."""
+    recorded = column[np.isfinite(column)]
+    if len(np.unique(recorded)) > _MOST_VALUES:
+        recorded = np.quantile(recorded, (np.arange(_MOST_VALUES) + 0.5) / _MOST_VALUES, method="nearest")
+    values, counts = np.unique(recorded, return_counts=True)
+    return values, counts.astype(float)
+
+
+def _similar(prepared: Prepared, values: Floats) -> tuple[SimilarPatients, ...]:
+    cohort, columns = prepared.cohort, prepared.encoder.fields
+    X, gaps = prepared.encoder.encode(cohort.values), np.isnan(cohort.values[:, columns])
+    # A gap is encoded as the mean, which is near everyone. Its expected distance is a variance more.
+    distances = ((X - prepared.encoder.encode(values[None])) ** 2).sum(axis=1) + gaps @ X.var(axis=0)
+    # Equal patients are shown together: picking among them would pick their outcome.
+    recorded = np.nan_to_num(cohort.values[:, prepared.fields], nan=np.inf)
+    _, first, group = np.unique(recorded, axis=0, return_index=True, return_inverse=True)
+    similar = []
+    for each in np.argsort(distances[first].round(9), kind="stable")[:NEIGHBOURS]:
+        counts = np.bincount(cohort.outcome[group.ravel() == each], minlength=len(cohort.labels))
+        outcomes = {label: int(count) for label, count in zip(cohort.labels, counts, strict=True) if count}
+        theirs = describe_findings(cohort.definition, only(cohort.values[first[each]], prepared.fields))
+        similar.append(SimilarPatients(theirs, outcomes))
+    return tuple(similar)
