@@ -1,0 +1,149 @@
+"""How long a user waits, by the clock, through the real command and a real browser."""
+
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from playwright.sync_api import Browser, Locator, Page
+
+from benchmarks.timing import print_table, seconds
+from reliability import load_cohort
+from reliability.cohorts.definition import Definition, Field
+from tests.browser import harness
+
+Row = tuple[str, str, str]
+
+REPEATS = 5
+# The page's own clock times from the first key or click to the frame that shows other figures.
+_TIME_NEXT_ANSWER = """() => {
+    const figures = () => document.querySelector(".measures")?.textContent, before = figures();
+    const timing = window.timing = {};
+    for (const event of ["input", "pointerdown"])
+        document.addEventListener(event, () => timing.start ??= performance.now(), {once: true, capture: true});
+    const look = () => {
+        if (figures() && figures() !== before) timing.seconds = (performance.now() - timing.start) / 1000;
+        else if (window.timing === timing) requestAnimationFrame(look);
+    };
+    look();
+    window.run = "asked";
+}"""
+
+
+def row(wait: str, samples: Sequence[float | None], target: float) -> Row:
+    times = [sample for sample in samples if sample is not None]
+    spread = f" ({min(times):.2f} to {max(times):.2f})" if len(times) > 1 else ""
+    median = statistics.median(times)
+    return wait, f"{median:.2f} s{spread}", f"{target:g} s{', missed' if median > target else ''}"
+
+
+def wait_for_answer(page: Page, action: Callable[[], object]) -> float | None:
+    """None where the figures stay as they were. Where the page asks, Calculate is clicked at once."""
+    page.evaluate(_TIME_NEXT_ANSWER)
+    action()
+    harness.settle(page)
+    if (calculate := page.get_by_role("button", name="Calculate", exact=True)).count():
+        calculate.click()
+        harness.settle(page)
+    return page.evaluate("window.timing.seconds")
+
+
+def load_example(page: Page) -> None:
+    page.get_by_role("button", name="Load an example").click()
+
+
+@contextmanager
+def started(browser: Browser, folder: Path) -> Iterator[tuple[Page, float]]:
+    """A new server with an example answered, and the seconds that took. Compiled solvers are kept in `folder`."""
+    with harness.new_page(browser) as page:
+        page.set_default_timeout(300_000)
+        start = time.perf_counter()
+        with harness.serve(folder, environment={"NUMBA_CACHE_DIR": str(folder / "compiled")}) as app:
+            page.goto(app.url, wait_until="commit")
+            load_example(page)
+            page.wait_for_function("document.querySelector('.measures') !== null")
+            yield page, time.perf_counter() - start
+
+
+def start_rows(browser: Browser, folder: Path) -> Iterator[Row]:
+    times = []
+    for _ in range(4):
+        with started(browser, folder) as (page, waited):
+            times.append(waited)
+            harness.settle(page)
+            # Later starts are to find the RVM compiled too, as they would after any real use.
+            wait_for_answer(page, page.get_by_role("radio", name="RVM").click)
+    yield row("First start ever to first answer", times[:1], 20)
+    yield row("Start to first answer", times[1:], 5)
+
+
+def box(page: Page, role: str, field: Field) -> Locator:
+    return page.get_by_role(role, name=re.compile(r"\W+".join(re.findall(r"\w+", field.label)))).first
+
+
+def edit_rows(page: Page, definition: Definition, name: str, targets: dict[str, tuple[float, float]]) -> Iterator[Row]:
+    """`targets` are, by model, those of an edit and of a new set of findings."""
+    example = next(iter(definition.examples.values()))
+    age = box(page, "textbox", definition.fields[definition.index("age")])
+    removable = [field for field in reversed(definition.fields) if field.levels and field.name in example]
+
+    def type_age(years: int, enter: bool) -> None:
+        age.fill(str(years))
+        if enter:
+            page.keyboard.press("Enter")
+
+    for model, (edit_target, new_target) in targets.items():
+        if not page.get_by_role("radio", name=model).is_checked():
+            wait_for_answer(page, page.get_by_role("radio", name=model).click)
+        for enter, how in ((True, "confirmed with Enter"), (False, "only typed")):
+            ages = [(30, 65)[at % 2] + at + enter for at in range(2 * REPEATS)]
+            times = [wait_for_answer(page, partial(type_age, years, enter)) for years in ages]
+            yield row(f"Edit to answer, {name}, {model}, {how}", times, edit_target)
+        times = []
+        for _ in range(1 if new_target > 10 else 3):
+            clear = (
+                box(page, "combobox", removable.pop(0))
+                .locator("xpath=ancestor::*[@role='group'][1]")
+                .get_by_label("Clear value")
+            )
+            times.append(wait_for_answer(page, clear.click))
+        yield row(f"A new set of findings, {name}, {model}", times, new_target)
+
+
+def browser_rows(folder: Path) -> Iterator[Row]:
+    with harness.chromium() as browser:
+        yield from start_rows(browser, folder)
+        with started(browser, folder) as (page, _):
+            harness.settle(page)
+            yield from edit_rows(page, load_cohort("cad").definition, "CAD", {"SVM": (0.3, 1), "RVM": (0.3, 1)})
+            wait_for_answer(page, page.get_by_role("radio", name="SVM").click)
+            nine = load_cohort("abdominal-pain").definition
+            harness.choose(page, "Cohort to learn from", nine.title)
+            wait_for_answer(page, partial(load_example, page))
+            yield from edit_rows(page, nine, "nine diagnoses", {"SVM": (0.5, 3), "RVM": (0.5, 30)})
+
+
+def command_rows(folder: Path) -> Iterator[Row]:
+    (folder / "patient.csv").write_text("age,sex,chest_pain\n55,male,atypical\n")
+    for arguments, target in (("--help", 0.3), ("assess patient.csv --cohort cad", 3)):
+        run = partial(
+            subprocess.run, [harness.HEDGEDX, *arguments.split()], cwd=folder, check=True, capture_output=True
+        )
+        run()
+        yield row(f"`hedgedx {arguments}`", [seconds(run, repeats=1, one_core=False) for _ in range(REPEATS)], target)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        header = ["Wait", "Median (range)", "Target"]
+        print_table("Waits at the command line", header, command_rows(Path(name)))
+        print_table("Waits in the browser", header, browser_rows(Path(name)))
+
+
+if __name__ == "__main__":
+    main()
