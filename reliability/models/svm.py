@@ -12,7 +12,8 @@ from reliability.models.protocol import Fit, Scores
 from reliability.solvers.gram import Gram, Probes
 from reliability.solvers.kernels import Kernel
 from reliability.solvers.svm_fit import solve
-from reliability.solvers.svm_update import Updated, Updater
+from reliability.solvers.svm_update import Updater
+from reliability.solvers.svm_updated import Updated
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class _Machine:
 
     @cached_property
     def own_scores(self) -> Floats:
-        return self.scores(self.updater.unchanged, 0.0).cohort[0]
+        return self.scores(Updated.unchanged(self.updater.solution), 0.0).cohort[0]
 
 
 class _MachineTrial:

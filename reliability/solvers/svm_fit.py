@@ -29,7 +29,12 @@ def finish(solution: Solution) -> Solution:
     for attempt in range(_MOST_ROUNDS):
         if solution.violation <= solution.tolerance / 2:
             return solution
-        solution = _polish(_approach(solution, _ROUGH / 4**attempt), attempt)
+        solution = _approach(solution, _ROUGH / 4**attempt)
+        if solution.free.sum() > _WORKING_SET:
+            # So large a margin set is dear to factorise, and means a narrow kernel, on which pairs converge fast.
+            solution = _approach(solution, 0.0)
+        if solution.violation > solution.tolerance / 2:
+            solution = _polish(solution, attempt)
         best = min(best, solution, key=lambda candidate: candidate.violation)
     if not best.violation <= _USABLE:
         raise InputError("The SVM cannot be solved accurately with these settings. Scale the features, or lower C.")

@@ -103,6 +103,8 @@ def follow_paths(
             _find_changes(T, n_base, start, row, own_change, work, n)
             # A path may be stuck for want of a point that was left out, so it starts again with them all.
             stuck = n_margin == 0
+            if stuck and 2 * k > len(work.pivots):
+                break
             first_new, passed = n, stuck
             for q in range(width):
                 change = work.change[q]

@@ -11,6 +11,8 @@ from reliability.solvers.svm_staircase import centre_biases, fill_limits
 
 TOLERANCE = 1e-8
 """The largest violation of the optimality conditions that is accepted, in units of the output."""
+ON_THE_MARGIN = 1e-6
+"""An output this close to ±1 may be on the margin."""
 
 
 @dataclass(frozen=True, eq=False)

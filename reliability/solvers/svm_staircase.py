@@ -152,5 +152,6 @@ def fill_scores(
             own_minus = changed_minus[t] if i == changed[t] else minus[np.uintp(i)]
             bound = own_plus if sign > 0 else own_minus
             alpha = sign * beta[t, np.uintp(i)] + (own_minus if sign > 0 else own_plus)
-            share = alpha / bound if bound > 0.0 else 0.0
+            # Past its own tread, β is moved by the other side's rows.
+            share = 0.0 if alpha <= 0.0 else alpha / bound if alpha < bound else 1.0
             scores[t, row] = alpha_scale * share + margin_scale * (1.0 - sign * f[t, np.uintp(i)])

@@ -29,6 +29,13 @@ _FEW_ON_MARGIN = 48
 """With a margin set this small, following every watched point costs less than choosing among them."""
 
 
+def independent(kernel: Floats, scale: float) -> Ints:
+    """A largest subset of some points, given their kernel, that is affinely independent in feature space."""
+    # With a constant added to the kernel, linear independence means affine independence.
+    _, order, rank, _ = lapack.dpstrf((kernel + 2.0 * scale).T, tol=_INDEPENDENT * scale, overwrite_a=True)
+    return np.sort(order[:rank] - 1)
+
+
 @dataclass(frozen=True, eq=False)
 class MarginSet:
     """At least one point, all on a margin and independent in feature space, with the factors of M."""
@@ -43,10 +50,8 @@ class MarginSet:
             # The bias is not unique, so it can be moved until the nearest point is on its margin.
             candidates = solution.excess.argmax(keepdims=True)
         kernel = solution.gram.block(candidates)
-        scale = solution.gram.scale
-        # Adding a constant makes linear independence mean affine independence, which is what M needs.
-        _, order, rank, _ = lapack.dpstrf((kernel + 2.0 * scale).T, tol=_INDEPENDENT * scale, overwrite_a=True)
-        kept = np.sort(order[:rank] - 1)
+        kept = independent(kernel, solution.gram.scale)
+        rank = len(kept)
         bordered = np.ones((rank + 1, rank + 1))
         bordered[:rank, :rank] = kernel if rank == len(kernel) else kernel[kept[:, None], kept]
         bordered[rank, rank] = 0.0

@@ -1,6 +1,6 @@
 """Exact updates of a solved machine. Adding, removing and relabelling a row all just change one point's bounds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,45 +8,14 @@ import numpy as np
 from reliability.arrays import Bools, Floats, Ints
 from reliability.solvers.gram import Gram, Probes
 from reliability.solvers.svm_fit import finish
-from reliability.solvers.svm_solution import Solution
-from reliability.solvers.svm_staircase import centre_biases, fill_scores
+from reliability.solvers.svm_solution import ON_THE_MARGIN, Solution
+from reliability.solvers.svm_staircase import centre_biases
 from reliability.solvers.svm_tableau import MarginSet, Tableau
+from reliability.solvers.svm_updated import Updated
 
-_CLEAR_OF_MARGIN = 1e-6
 _MOST_WATCHED = 5000
 """Points off the margin in the widest tableau. A path that needs more goes to the general solver."""
 _SIGNS = np.array([[1.0], [-1.0]])
-
-
-@dataclass(frozen=True, eq=False)
-class Updated:
-    """A batch of optimal solutions, each with other bounds at one point. The last column is for a new point."""
-
-    base: Solution
-    point: Ints
-    plus: Floats
-    minus: Floats
-    beta: Floats
-    """(m, points + 1)"""
-    f: Floats
-    """(m, points + 1)"""
-
-    @property
-    def own_outputs(self) -> Floats:
-        return self.f[np.arange(len(self.f)), self.point]
-
-    def solution(self, trial: int, gram: Gram) -> Solution:
-        """One of the batch. `gram` includes its point."""
-        plus, minus = self.base.with_room[:2, : len(gram)].copy()
-        plus[self.point[trial]], minus[self.point[trial]] = self.plus[trial], self.minus[trial]
-        return Solution(gram, plus, minus, self.beta[trial, : len(gram)].copy(), self.f[trial, : len(gram)].copy())
-
-    def scores(self, points: Ints, signs: Floats, own_sign: float, alpha_scale: float, margin_scale: float) -> Floats:
-        """alpha_scale × α / bound + margin_scale × (1 − y·f) for rows at `points`, and last for the changed point's."""
-        scores = np.empty((len(self.f), len(points) + 1))
-        bounds = *self.base.with_room[:2], self.point, self.plus, self.minus
-        fill_scores(self.beta, self.f, *bounds, points, signs, own_sign, alpha_scale, margin_scale, scores)
-        return scores
 
 
 class Updater:
@@ -65,15 +34,10 @@ class Updater:
             self._tableau(0)
         return self
 
-    @property
-    def unchanged(self) -> Updated:
-        base, nothing = self.solution, np.zeros(1)
-        return Updated(base, np.array([len(base.f)]), nothing, nothing, *base.with_room[2:, None].copy())
-
     def matters(self, outputs: Floats, sides: Floats | float) -> Bools:
         """Whether rows with these outputs and signed bounds can affect the machine. A zero stands for no row."""
         # Where the bias is not unique, any row may narrow its range and so move its middle.
-        clear = 1 + _CLEAR_OF_MARGIN if self.solution.has_unique_bias else np.inf
+        clear = 1 + ON_THE_MARGIN if self.solution.has_unique_bias else np.inf
         return (sides != 0) & (np.sign(sides) * outputs < clear)
 
     def with_row(self, probe: Probes, side: float, gram: Gram) -> "Updater":
@@ -82,10 +46,10 @@ class Updater:
         if self.matters(outputs, side)[0]:
             return Updater(self.update(probe, nothing, side).solution(0, gram))
         plus, minus = self._bounds_after(probe.point, nothing, side)
-        updated = replace(self.unchanged, point=probe.point, plus=plus, minus=minus)
+        updated = replace(Updated.unchanged(self.solution), probes=probe, plus=plus, minus=minus)
         updated.f[0, -1] = outputs[0]
         successor = Updater(updated.solution(0, gram))
-        # Only the first is handed on: a wider one would be built on it, and is seldom needed.
+        # Nothing has moved, so the tableau still holds, unless it knows this point's old bounds.
         tableau = self._tableaux.get(0)
         if tableau is not None and probe.point[0] not in tableau.points:
             successor._tableaux[0] = tableau
@@ -113,23 +77,23 @@ class Updater:
     def _update(self, probes: Probes, plus: Floats, minus: Floats, level: int) -> Updated:
         base = self.solution
         shape = len(plus), len(base.beta) + 1
-        updated = Updated(base, probes.point, plus, minus, np.zeros(shape), np.zeros(shape))
+        updated = Updated(base, probes, plus, minus, np.zeros(shape), np.zeros(shape))
         failed, can_widen = np.arange(len(plus)), False
         if len(base.beta):
             tableau = self._tableau(level)
-            failed = self._follow(tableau, probes, updated)
+            failed = self._follow(tableau, updated)
             can_widen = len(tableau.points) < min(len(base.beta), len(tableau.margin.points) + _MOST_WATCHED)
         if len(failed) and can_widen:
             wider = self._update(probes[failed], plus[failed], minus[failed], level + 1)
             updated.beta[failed], updated.f[failed] = wider.beta, wider.f
         else:
             for trial in failed:
-                self._finish(probes[trial : trial + 1], updated, trial)
+                self._finish(updated, trial)
         return updated
 
-    def _follow(self, tableau: Tableau, probes: Probes, updated: Updated) -> Ints:
+    def _follow(self, tableau: Tableau, updated: Updated) -> Ints:
         """Fill `updated` with the ends of the paths, and return the trials in which those are not optimal."""
-        base, beta, f, watched = self.solution, updated.beta, updated.f, tableau.points
+        base, probes, beta, f, watched = self.solution, updated.probes, updated.beta, updated.f, tableau.points
         plus, minus, base_beta, _ = base.with_room
         own_beta, outputs = base_beta[probes.point], base.outputs(probes)
         reached = tableau.follow(probes, own_beta, outputs, updated.plus, updated.minus)
@@ -138,7 +102,8 @@ class Updater:
         beta[:, watched] = reached[:, :-1]
 
         # The outputs come from the kernel itself, so the check owes nothing to the tableau.
-        own_change, changes = reached[:, -1] - own_beta, reached[:, :-1] - base_beta[watched]
+        own_change = (reached[:, -1] - own_beta) * (tableau.position(probes.point) == len(watched))
+        changes = reached[:, :-1] - base_beta[watched]
         np.multiply(probes.kernel, own_change[:, None], out=f[:, :-1])
         f[:, :-1] += base.f
         base.gram.add_weighted_rows(f, changes, watched)
@@ -147,9 +112,9 @@ class Updater:
         centre_biases(beta, f, plus, minus, probes.point, updated.plus, updated.minus, base.near, violation)
         return np.flatnonzero(~(violation <= base.tolerance))
 
-    def _finish(self, probe: Probes, updated: Updated, trial: int) -> None:
+    def _finish(self, updated: Updated, trial: int) -> None:
         """Hand a trial to the general solver: from where its path ended or, if that is out of bounds, from near by."""
-        gram = self.solution.gram.including(probe)
+        gram = self.solution.gram.including(updated.probes[trial : trial + 1])
         start = updated.solution(trial, gram)
         if not len(self.solution.beta) or not start.feasible:
             beta = np.clip(self.solution.with_room[2, : len(gram)], -start.minus, start.plus)
