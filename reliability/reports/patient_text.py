@@ -1,35 +1,63 @@
 """One patient's assessment as plain text, for the terminal and the notes."""
 
+from collections.abc import Mapping
+
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition
 from reliability.reports.numbers import level, listed
-from reliability.reports.verdict_words import INTENDED_USE, checks, cohort_line, measures, verdict
+from reliability.reports.verdict_words import (
+    INTENDED_USE,
+    baseline_chance,
+    baseline_name,
+    checks,
+    cohort_line,
+    measures,
+    verdict,
+)
 from reliability.version import __version__
 
 
-def finding_texts(definition: Definition, result: Assessment) -> list[tuple[str, str]]:
-    """Each known finding's label and value, with its unit."""
-    fields = map(definition.field, result.findings)
+def finding_texts(definition: Definition, findings: Mapping[str, str | float]) -> list[tuple[str, str]]:
+    """Each finding's label and value, with its unit."""
     return [
         (field.label, value if isinstance(value, str) else f"{value:.6g} {field.unit or ''}".rstrip())
-        for field, value in zip(fields, result.findings.values(), strict=True)
+        for field, value in zip(map(definition.field, findings), findings.values(), strict=True)
     ]
+
+
+def findings_line(definition: Definition, findings: Mapping[str, str | float]) -> str:
+    return "; ".join(f"{label}: {value}" for label, value in finding_texts(definition, findings))
 
 
 def patient_text(cohort: Cohort, result: Assessment) -> str:
-    words = verdict(result)
-    findings = "; ".join(f"{label} {value}" for label, value in finding_texts(cohort.definition, result))
-    failed = [f"{check.name.lower()} ({check.finding})" for check in checks(result) if not check.passed]
-    lines = [
-        " ".join([words.headline, *words.sentences]),
-        f"{words.status}. Checks not met: {listed(failed)}."
-        if failed
-        else f"{words.status}: {checks(result)[-1].finding}.",
-        f"Possible at ε = {level(result.epsilon)}: {listed(result.prediction_set) or 'none'}.",
-        *(f"{measure.name}: {measure.value}. {measure.detail}".rstrip() for measure in measures(result)),
-        f"Findings: {findings}.",
+    """Every figure of the answer."""
+    figures = (f"{measure.name}: {measure.value}. {measure.detail}".rstrip() for measure in measures(result))
+    return "\n".join([*_answer(result), *figures, *_basis(cohort, result)])
+
+
+def note_text(cohort: Cohort, result: Assessment, name: str = "") -> str:
+    """The short form, to paste into the patient's notes."""
+    baseline = result.baseline
+    rule = f"{baseline_name(baseline.estimated)}: {baseline.about} {baseline_chance(baseline)}, {baseline.verdict}."
+    patient = [f"Patient: {name.strip()}"] if name.strip() else []
+    return "\n".join([*patient, *_answer(result), rule, *_basis(cohort, result)])
+
+
+def set_line(result: Assessment) -> str:
+    return f"Possible at an accepted error (ε) of {level(result.epsilon)}: {listed(result.prediction_set) or 'none'}."
+
+
+def _answer(result: Assessment) -> list[str]:
+    words, tests = verdict(result), checks(result)
+    failed = [f"{check.name.lower()} ({check.finding})" for check in tests if not check.passed]
+    status = f"{words.status}. Checks not met: {listed(failed)}." if failed else f"{words.status}: {tests[-1].finding}."
+    return [" ".join([words.headline, *words.sentences]), status, set_line(result)]
+
+
+def _basis(cohort: Cohort, result: Assessment) -> list[str]:
+    return [
+        f"Findings: {findings_line(cohort.definition, result.findings)}.",
         *result.notes,
         f"HedgeDx {__version__}, {result.model.upper()}. {cohort_line(cohort)} {INTENDED_USE}",
     ]
-    return "\n".join(lines)

@@ -10,6 +10,8 @@ CLINIC = (
 )
 COHORTS = (
     ("pages/cohort.py", "Cohort results"),
+    ("pages/work_up.py", "Work-up in steps"),
+    ("pages/model_facts.py", "Model Facts"),
     (OWN_COHORT, "Add your own cohort"),
 )
 RESEARCH = (

@@ -15,7 +15,8 @@ from reliability.cohorts.patients import describe_findings, read_findings, templ
 from reliability.errors import InputError, Problem
 from reliability.ui import menu
 from reliability.ui.answer_view import show_basis, show_figures, show_verdict, show_waiting
-from reliability.ui.findings_form import FindingsForm, clear_patient
+from reliability.ui.bedside import show_bedside
+from reliability.ui.findings_form import NAME, FindingsForm, clear_patient
 from reliability.ui.text import bullets, explained, plain
 from reliability.ui.uploads import Upload, asking, held, hold, pick_file, show_held, uploaded_patients
 from reliability.ui.widgets import forget, pick_epsilon, pick_method, pick_prior, progress_bar, remembered
@@ -40,6 +41,7 @@ def patient_page(cohort: Cohort) -> None:
                 show_verdict(result)
                 show_figures(result)
         if result:
+            show_bedside(cohort, result, method, prior, st.session_state.get(NAME) or "")
             show_basis(result, cohort.definition.caveats)
 
 

@@ -1,0 +1,135 @@
+"""A Model Facts label for any cohort, in the sections of Sendak and others (npj Digit Med 2020;3:41)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.arrays import Floats
+from reliability.clinical.work_up import step_fields
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.definition import Field
+from reliability.cohorts.encoding import usable_fields
+from reliability.evaluation.cohort import Evaluation
+from reliability.evaluation.stepwise import Stepwise
+from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
+from reliability.reports.cohort_tables import by_label, by_step, overview, summary
+from reliability.reports.numbers import capitalised, level, listed
+from reliability.reports.report import Table
+from reliability.reports.stepwise import SEVERAL_LOOKS, by_sex_table, miscalibration, stopping_words
+from reliability.reports.verdict_words import ASSUMPTION, INTENDED_USE, cohort_line
+from reliability.version import __version__
+
+_MOST_NAMED = 40
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    facts: tuple[tuple[str, str], ...]
+    """Each a name and its plain text."""
+    tables: tuple[Table, ...] = ()
+
+
+def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> tuple[Section, ...]:
+    """From the cohort's own evaluation and, where it has steps, its stepwise work-up."""
+    definition = cohort.definition
+    tables = (overview([result]), by_label(result), by_step([result]), stepwise and by_sex_table(stepwise))
+    return (
+        _section(
+            "Summary",
+            {
+                "Model": f"HedgeDx {__version__}, {result.model.upper()}. {cohort_line(cohort)}",
+                "What it does": f"From a patient's findings, it chooses between {listed(cohort.labels)}, "
+                "and says how far to trust the answer.",
+                "How it did": summary(result),
+                "Status": INTENDED_USE,
+            },
+        ),
+        _section("Mechanism", _mechanism(cohort, result)),
+        _section(
+            "Validation and performance",
+            {
+                "Validation": "Internal: each patient was diagnosed by a model that had not seen that patient. "
+                "These figures include no other hospital and no prospective use.",
+            },
+            tuple(filter(None, tables)),
+        ),
+        _section(
+            "Uses and directions",
+            {
+                "Use": "As a second opinion beside a clinician's own, in research and teaching.",
+                "Directions": "Enter only what is known. Read the diagnoses that remain possible first, then whether "
+                "the answer is marked reliable.",
+                "Reliable means": "One diagnosis is left, it is stable, the patient is like the cohort, and at least "
+                f"{LEAST_PERCENT_RIGHT}% of {LEAST_TRACK_RECORD} or more such diagnoses were right.",
+                "Before use elsewhere": "Test it on patients from the place where it would be used.",
+            },
+        ),
+        _section("Warnings", _warnings(cohort, result, stepwise)),
+        _section(
+            "Other information",
+            {
+                "Source": definition.citation or "Not stated in the cohort's definition.",
+                "Licence": definition.licence,
+                "Reading the table": " ".join(cohort.notes),
+                "Data digest": cohort.digest[:16],
+                "Format": "After Sendak and others, npj Digital Medicine 2020;3:41.",
+            },
+        ),
+    )
+
+
+def _section(title: str, facts: dict[str, str], tables: tuple[Table, ...] = ()) -> Section:
+    return Section(title, tuple((name, words) for name, words in facts.items() if words), tables)
+
+
+def _mechanism(cohort: Cohort, result: Evaluation) -> dict[str, str]:
+    definition, usable = cohort.definition, np.flatnonzero(usable_fields(cohort))
+    counts = zip(cohort.labels, np.bincount(cohort.outcome), strict=True)
+    inputs = {f"Inputs: {step}": fields for step, fields in step_fields(cohort).items()} or {"Inputs": tuple(usable)}
+    gaps = np.isnan(cohort.values[:, usable])
+    return {
+        "Outcome": "; ".join(f"{label}: {count:,} ({count / len(cohort):.0%})" for label, count in counts) + ".",
+        "Output": "A probability for each diagnosis, those that remain possible at an accepted error of "
+        f"{level(result.epsilon)}, and whether the answer is reliable.",
+        "Population": definition.description or f"Patients like the {len(cohort):,} in this cohort's table.",
+        "When": "Whenever findings are entered. A finding that is not known is left out, never guessed.",
+        **{name: _inputs(cohort, fields) for name, fields in inputs.items()},
+        "Gaps in the cohort": f"{gaps.any(axis=1).sum():,} of {len(cohort):,} patients lack at least one input.",
+        "Model type": f"{result.method}.",
+    }
+
+
+def _inputs(cohort: Cohort, fields: tuple[int, ...]) -> str:
+    def words(field: Field, column: Floats) -> str:
+        if field.levels:
+            return field.label
+        span = f"{np.nanmin(column):.4g} to {np.nanmax(column):.4g} {field.unit or ''}"
+        return f"{field.label} ({span.rstrip()})"
+
+    named = [words(cohort.definition.fields[index], cohort.values[:, index]) for index in fields[:_MOST_NAMED]]
+    more = [f"and {len(fields) - _MOST_NAMED:,} more"] if len(fields) > _MOST_NAMED else []
+    return capitalised("; ".join([*named, *more])) + "."
+
+
+def _warnings(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> dict[str, str]:
+    worst = min(result.by_label, key=lambda group: group.accuracy)
+    rare = [group.label for group in result.by_label if 1 / (group.n + 1) > result.epsilon]
+    wrong = int((result.patients.reliable & ~result.patients.right).sum())
+    marked = int(result.patients.reliable.sum())
+    errors = []
+    if worst.accuracy < 1:
+        errors.append(f"Missed most often: {worst.label}, in {1 - worst.accuracy:.0%} of {worst.n:,} patients.")
+    if marked:
+        errors.append(f"Wrong though marked reliable: {wrong:,} of {marked:,}.")
+    return {
+        "This cohort": " ".join(cohort.definition.caveats),
+        "Errors": " ".join(errors),
+        "Other diagnoses": f"It knows only these {len(cohort.labels)} outcomes, and will offer them for any illness.",
+        "Too few patients": f"These can never be ruled out at this accepted error: {listed(rare)}." if rare else "",
+        "Other patients": f"{ASSUMPTION} The probabilities reflect this cohort's mix of diagnoses.",
+        "By sex": (stepwise and miscalibration(stepwise)) or "",
+        "Stopping early": f"{SEVERAL_LOOKS} {stopping_words(stepwise)}" if stepwise else "",
+        "Not for": "Deciding on treatment or discharge, or for a patient marked unlike anyone in the cohort.",
+        "Stop using it if": "Patients are often marked unlike the cohort, or errors exceed the figures above.",
+    }

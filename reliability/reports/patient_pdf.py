@@ -1,0 +1,70 @@
+"""One patient's answer as a one-page PDF."""
+
+from datetime import date
+
+from reliability.clinical.records import Assessment
+from reliability.cohorts.cohort import Cohort
+from reliability.reports.numbers import chance, p_value_text
+from reliability.reports.one_page import Block, one_page
+from reliability.reports.patient_text import finding_texts, set_line
+from reliability.reports.verdict_words import (
+    ASSUMPTION,
+    INTENDED_USE,
+    baseline_chance,
+    baseline_name,
+    baseline_reading,
+    checks,
+    cohort_line,
+    measures,
+    verdict,
+)
+from reliability.version import __version__
+
+_SMALL = 0.85
+
+
+def patient_pdf(cohort: Cohort, result: Assessment, name: str = "") -> bytes:
+    definition, words, baseline = cohort.definition, verdict(result), result.baseline
+    title = "HedgeDx report: simulated, for teaching" if result.simulated else "HedgeDx report"
+    findings = [f"{label}: {value}" for label, value in finding_texts(definition, result.findings)]
+    blocks = [
+        Block([title], bold=True, scale=1.5),
+        Block([f"Patient: {name.strip() or 'not named'}"], bold=True),
+        Block([f"Made on {date.today().isoformat()} by HedgeDx {__version__}. {INTENDED_USE}"], scale=_SMALL),
+        _heading(words.status),
+        Block([words.headline], bold=True, scale=1.3),
+        Block([" ".join(words.sentences), set_line(result)]),
+        Block([f"{'✓' if check.passed else '✗'} {check.name}: {check.finding}." for check in checks(result)]),
+        Block(result.notes),
+        _heading(f"Findings: {len(findings):,} of {len(definition.fields):,} known, and none assumed"),
+        Block(findings, columns=2 if len(findings) <= 20 else 3),
+        _heading("Each diagnosis"),
+        Block(_diagnoses(result), columns=1 if len(result.p_values) <= 12 else 2),
+        Block(
+            ["A p-value says how well the findings fit a diagnosis; it is not the chance of having it."], scale=_SMALL
+        ),
+        Block([f"{each.name}: {each.value}. {each.detail}" for each in measures(result)[1:3]], scale=_SMALL),
+        _heading(
+            f"{baseline_name(baseline.estimated)}: {baseline.about} {baseline_chance(baseline)}, {baseline.verdict}"
+        ),
+        Block([baseline_reading(baseline)]),
+        _heading("What this rests on"),
+        Block([cohort_line(cohort), f"{result.method}.", ASSUMPTION, *definition.caveats], scale=_SMALL),
+    ]
+    return one_page(title, blocks)
+
+
+def _heading(text: str) -> Block:
+    return Block([text], bold=True, scale=1.05, ruled=True)
+
+
+def _diagnoses(result: Assessment) -> list[str]:
+    def state(label: str) -> str:
+        if label in result.too_few_to_rule_out:
+            return "too few patients to rule out"
+        return "possible" if label in result.prediction_set else "ruled out"
+
+    return [
+        f"{label}: {state(label)}; probability {chance(probability)}; p-value {p_value_text(result.p_values[label])}"
+        for label, probability in sorted(result.probabilities.items(), key=lambda item: -item[1])
+    ]

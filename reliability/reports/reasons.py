@@ -1,0 +1,123 @@
+"""The reasons and the what-if, in words and charts. They describe the model, never causes or treatment."""
+
+from math import exp, log
+
+import plotly.graph_objects as go
+
+from reliability.clinical.reasons import Push, Reasons, SimilarPatients
+from reliability.clinical.records import Assessment
+from reliability.cohorts.definition import Definition
+from reliability.reports.numbers import chance, listed
+from reliability.reports.patient_charts import wrapped
+from reliability.reports.patient_text import finding_texts, findings_line
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.style import BLUE, ORANGE, figure, guide
+from reliability.reports.verdict_words import baseline_chance, baseline_name, verdict
+from reliability.reports.work_up import followed_label
+
+NOT_CAUSES = (
+    "This describes how the model weighs the findings. It does not say what caused the illness, or what changing a "
+    "finding would do for the patient."
+)
+_LEAST_PUSH = log(1.1)
+_MOST_EACH_WAY = 6
+_NOT_KNOWN = "not known"
+
+
+def reasons_report(definition: Definition, result: Reasons) -> Report:
+    strong = [push for push in result.pushes if abs(push.log_odds) >= _LEAST_PUSH]
+    toward = [push for push in strong if push.log_odds > 0][:_MOST_EACH_WAY]
+    away = [push for push in strong if push.log_odds < 0][:_MOST_EACH_WAY]
+    similar = _similar_table(definition, result)
+    if not strong:
+        return Report(
+            "Reasons", (f"No finding moves the model much toward or away from {result.diagnosis}.",), (similar,)
+        )
+    return Report("Reasons", (NOT_CAUSES,), (_pushes_chart(definition, result, toward, away), similar))
+
+
+def _pushes_chart(definition: Definition, result: Reasons, toward: list[Push], away: list[Push]) -> Chart:
+    def name(push: Push) -> str:
+        return findings_line(definition, {push.field: push.value})
+
+    def factor(push: Push) -> str:
+        return f"{'×' if push.log_odds > 0 else '÷'}{exp(abs(push.log_odds)):,.1f}"
+
+    shown = [*away, *reversed(toward)]
+    sizes, rows = [push.log_odds for push in shown], list(range(len(shown)))
+    bars = go.Bar(
+        x=sizes,
+        y=rows,
+        orientation="h",
+        marker={"color": [BLUE if size > 0 else ORANGE for size in sizes]},
+        text=list(map(factor, shown)),
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    low, high = min(*sizes, 0), max(*sizes, 0)
+    room = 0.25 * (high - low)
+    sides = {"← away": (low - room) / 2} if away else {}
+    sides |= {"toward →": (high + room) / 2} if toward else {}
+    x_axis = {"tickvals": list(sides.values()), "ticktext": list(sides), "showgrid": False, "side": "top"}
+    plot = figure(
+        [bars],
+        x_axis | {"range": [low - (room if away else room / 10), high + (room if toward else room / 10)]},
+        {"tickvals": rows, "ticktext": [wrapped(name(push), 36) for push in shown], "showgrid": False},
+        height=60 + 32 * len(shown),
+        shapes=[guide(x0=0, x1=0)],
+        showlegend=False,
+    )
+    toward_words, away_words = (
+        "; ".join(f"{name(p)} ({factor(p)})" for p in side) or "none" for side in (toward, away)
+    )
+    rest = len(result.pushes) - len(shown)
+    reading = (
+        f"Toward: {toward_words}. Away: {away_words}. {f'Not shown: {rest} weaker. ' if rest else ''}"
+        "A figure of ×2 means that the model's odds are twice what they are, on average, with the cohort's values in "
+        "place of that one finding. Findings interact, so the figures do not multiply up to the answer."
+    )
+    return Chart(f"What moves the model toward and away from {result.diagnosis}", plot, reading)
+
+
+def _similar_table(definition: Definition, result: Reasons) -> Table:
+    def row(similar: SimilarPatients) -> tuple[str, str]:
+        theirs = {name: similar.findings.get(name, _NOT_KNOWN) for name in result.findings}
+        differing = {name: value for name, value in theirs.items() if value != result.findings[name]}
+        same = len(theirs) - len(differing)
+        findings = f"{findings_line(definition, differing)}. {f'The other {same} the same.' if same > 1 else ''}"
+        counts = [f"{label} ({count})" for label, count in similar.outcomes.items()]
+        outcome = ", ".join(counts if sum(similar.outcomes.values()) > 1 else similar.outcomes)
+        return outcome, findings.strip() if differing else "Nothing: the findings are the same."
+
+    reading = (
+        "The nearest first, on the findings entered, each counting alike. Patients with equal findings share a row, "
+        "with their count. So few patients are examples, not a rate."
+    )
+    whose = "simulated patients" if definition.simulated else "patients"
+    columns = (Column("Proved to have"), Column("What differs from this patient"))
+    return Table(f"The most similar {whose} in the cohort", columns, tuple(map(row, result.similar)), reading)
+
+
+def what_if_table(definition: Definition, entered: Assessment, supposed: Assessment) -> Table:
+    label, both = followed_label(entered), (entered, supposed)
+    rows = [
+        finding_texts(definition, {field.name: entered.findings.get(field.name, _NOT_KNOWN)})[0]
+        + finding_texts(definition, {field.name: supposed.findings.get(field.name, _NOT_KNOWN)})[0][1:]
+        for field in definition.fields
+        if entered.findings.get(field.name) != supposed.findings.get(field.name)
+    ]
+    rows += [
+        (f"Probability of {each}", *(chance(result.probabilities[each]) for result in both))
+        for each in dict.fromkeys([label, followed_label(supposed)])
+    ]
+    rows += [
+        ("Still possible", *(listed(result.prediction_set) or "none fits" for result in both)),
+        ("Verdict", *(verdict(result).status for result in both)),
+        (
+            baseline_name(entered.baseline.estimated),
+            *(f"{result.baseline.about} {baseline_chance(result.baseline)}" for result in both),
+        ),
+    ]
+    columns = tuple(map(Column, ("Finding or answer", "As entered", "Hypothetical")))
+    return Table("Hypothetical: not this patient's answer", columns, tuple(rows), NOT_CAUSES)

@@ -1,0 +1,159 @@
+"""The cohort's stepwise work-up and the check of the next-test estimates, in words, tables and a chart."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from reliability.evaluation.next_test_check import Agreement, NextTestCheck
+from reliability.evaluation.stepwise import SexCalibration, Stepwise
+from reliability.reports.numbers import capitalised, level, listed
+from reliability.reports.patient_charts import wrapped
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.style import BLUE, GREY, ORANGE, figure
+from reliability.reports.work_up import SETTLED
+
+SEVERAL_LOOKS = (
+    "Stopping at the first single diagnosis looks at the patient several times, so it does not keep the guarantee "
+    "that holds for one look."
+)
+
+
+def stopping_words(result: Stepwise) -> str:
+    overall = result.overall
+    by_label = "; ".join(f"{each.label} {each.stopping.value:.1%}" for each in result.by_label)
+    return (
+        f"In this cohort, that way of stopping lost the true diagnosis for {overall.stopping.value:.1%} of {result.n:,} "
+        f"patients, against {overall.one_look.value:.1%} with one look at the end and an accepted error of "
+        f"{level(result.epsilon)}. By true diagnosis: {by_label}."
+    )
+
+
+def stepwise_report(result: Stepwise, baseline: str) -> Report:
+    later = result.steps[1:]
+    settled = (
+        f"If each patient stops at the first step that leaves one diagnosis, {result.settled:,} of {result.n:,} are "
+        f"settled, {result.wrong:,} of them wrongly. That spares {sum(step.spared for step in later):,} of the "
+        f"{sum(step.recorded for step in later):,} steps done after {result.steps[0].step}."
+    )
+    parts = (_settled_chart(result), _steps_table(result, baseline), _errors_table(result), by_sex_table(result))
+    notes = (
+        "Each patient's sets come from models that had not seen that patient.",
+        "A patient who did not have a step passes it by. Gaps in the cohort's own rows get a neutral value.",
+        f"{result.method}.",
+    )
+    summary = (settled, f"{SEVERAL_LOOKS} {stopping_words(result)}")
+    return Report("Work-up in steps", summary, tuple(filter(None, parts)), notes)
+
+
+def _settled_chart(result: Stepwise) -> Chart:
+    settled, wrong = np.cumsum([(step.settled, step.wrong) for step in result.steps], axis=0).T
+    groups = (
+        ("Settled rightly", settled - wrong, BLUE, ""),
+        ("Settled wrongly", wrong, ORANGE, "x"),
+        ("Not settled", result.n - settled, GREY, "."),
+    )
+    rows = list(range(len(result.steps)))
+    bars = [
+        go.Bar(
+            x=counts,
+            y=rows,
+            name=name,
+            orientation="h",
+            marker={"color": colour, "pattern": {"shape": pattern, "solidity": 0.15, "fillmode": "overlay"}},
+            hovertemplate="%{x} patients",
+        )
+        for name, counts, colour, pattern in groups
+    ]
+    names = [wrapped(capitalised(step.step), 20) for step in result.steps]
+    y_axis = {"tickvals": rows, "ticktext": names, "autorange": "reversed"}
+    plot = figure(
+        bars, {"title": "Patients"}, y_axis, 130 + 42 * len(rows), barmode="stack", legend_traceorder="normal"
+    )
+    shares = (
+        f"{count / result.n:.0%} after {step.step} ({errors} wrongly)"
+        for step, count, errors in zip(result.steps, settled, wrong, strict=True)
+    )
+    return Chart("Settled by the end of each step", plot, f"Settled so far: {'; '.join(shares)}. {SETTLED}")
+
+
+def _steps_table(result: Stepwise, baseline: str) -> Table:
+    names = ("Had the step", "Spared it", "First settled here", "Wrongly", f"{baseline}: first sure here", "Wrongly")
+    rows = tuple(
+        (capitalised(s.step), s.recorded, s.spared, s.settled, s.wrong, s.baseline_settled, s.baseline_wrong)
+        for s in result.steps
+    )
+    reading = "Spared are those who had the step but were settled before it. The baseline stops above 90% or below 10%."
+    return Table("Step by step", (Column("Step"), *(Column(name, "count") for name in names)), rows, reading)
+
+
+def _errors_table(result: Stepwise) -> Table:
+    columns = (
+        Column("True diagnosis"),
+        Column("Patients", "count"),
+        Column("Stopping at the first single diagnosis", "percent"),
+        Column("One look, after every step", "percent"),
+    )
+    rows = tuple((e.label or "All patients", e.n, e.stopping, e.one_look) for e in (result.overall, *result.by_label))
+    reading = (
+        f"With 95% intervals. The accepted error of {level(result.epsilon)} covers only the last column. "
+        "A patient who is never settled keeps the set of the last step."
+    )
+    return Table("How often the true diagnosis is lost", columns, rows, reading)
+
+
+def miscalibration(result: Stepwise) -> str | None:
+    """The groups whose mean probability lies outside the interval of what was observed."""
+
+    def words(group: SexCalibration) -> str:
+        way = "high" if group.predicted > group.observed.value else "low"
+        return (
+            f"too {way} for {group.sex} patients after {group.step} "
+            f"({group.predicted:.0%}, against {group.observed.value:.0%} observed)"
+        )
+
+    off = [words(each) for each in result.by_sex if not each.observed.low <= each.predicted <= each.observed.high]
+    return f"The probability runs {listed(off)}." if off else None
+
+
+def by_sex_table(result: Stepwise) -> Table | None:
+    if not result.by_sex:
+        return None
+    about = result.labels[1] if len(result.labels) == 2 else "the model's diagnosis"
+    columns = (
+        Column("After"),
+        Column("Sex"),
+        Column("Patients", "count"),
+        Column(f"Mean probability of {about}", "percent"),
+        Column("Proved to have it (95% interval)", "percent"),
+    )
+    rows = tuple((capitalised(each.step), each.sex, each.n, each.predicted, each.observed) for each in result.by_sex)
+    reading = miscalibration(result) or "At every step, the mean probability is within the interval for both sexes."
+    return Table("Are the probabilities right for each sex?", columns, rows, reading)
+
+
+def next_test_check_report(result: NextTestCheck) -> Report:
+    title = "Do the next-test estimates come true?"
+    if result.overall is None:
+        return Report(title, ("No held-out patient was unsettled with enough similar patients for an estimate.",), ())
+    summary = [
+        f"Over {result.overall.n:,} estimates for held-out patients, the mean estimated chance of settling was "
+        f"{result.overall.estimated:.0%}, and {result.overall.observed.value:.0%} were in fact settled. "
+        f"In {result.declined:,} more cases, too few patients were similar for an estimate."
+    ]
+    if result.auc:
+        summary.append(
+            f"The estimates told the settled from the unsettled with AUC {result.auc.value:.2f}, where 0.5 is a coin "
+            "toss and 1 is perfect."
+        )
+
+    def table(name: str, first: str, groups: tuple[Agreement, ...]) -> Table:
+        columns = (Column("Estimates", "count"), Column("Estimated", "percent"), Column("Happened", "percent"))
+        rows = tuple((capitalised(each.name), each.n, each.estimated, each.observed) for each in groups)
+        return Table(name, (Column(first), *columns), rows)
+
+    parts = (table("By step", "Step", result.by_step), table("By size of estimate", "Estimate", result.by_band))
+    notes = (
+        "Each fifth of the cohort in turn was taken out and treated as new patients, from each point of the work-up "
+        "up to which they had every finding.",
+        "The 95% intervals by size of estimate are rather narrow, as one patient can have several estimates.",
+    )
+    return Report(title, tuple(summary), parts, notes)

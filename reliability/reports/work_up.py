@@ -1,0 +1,154 @@
+"""One patient's work-up and next test, in words and charts."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from reliability.clinical.next_test import LEAST_SIMILAR, NextTest, NextTests
+from reliability.clinical.records import Assessment
+from reliability.clinical.work_up import WorkUpStep
+from reliability.reports.numbers import capitalised, chance, listed
+from reliability.reports.patient_charts import probability_axis, wrapped
+from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.style import BLUE, GREEN, figure
+from reliability.reports.verdict_words import baseline_chance, baseline_name, verdict
+
+SETTLED = "Settled means that one diagnosis is left, which can still be wrong or not reliable."
+_TICK_CHARACTERS = 56
+"""What fits across the chart, for all steps together."""
+
+
+def followed_label(result: Assessment) -> str:
+    """The label whose probability is shown: the positive one of two, or else the diagnosis."""
+    return list(result.probabilities)[1] if len(result.probabilities) == 2 else result.diagnosis
+
+
+def work_up_report(steps: Sequence[WorkUpStep]) -> Report:
+    done = [(step.name, step.assessment) for step in steps if step.assessment]
+    final = done[-1][1]
+    return Report("Work-up", (_course(done),), (_work_up_chart(steps, final), _work_up_table(steps, final)))
+
+
+def _course(done: Sequence[tuple[str, Assessment]]) -> str:
+    single = [(name, result.prediction_set) for name, result in done if len(result.prediction_set) == 1]
+    if not single:
+        return "No step so far has left a single diagnosis."
+    (name, first), final = single[0], done[-1][1].prediction_set
+    if final != first:
+        return f"After {name}, only {first[0]} was left, but later findings changed that. The last step counts."
+    return f"A single diagnosis, {first[0]}, was first left after {name}."
+
+
+def _set_words(result: Assessment) -> str:
+    remaining = len(result.prediction_set)
+    if remaining == 1:
+        return f"{result.prediction_set[0]} only"
+    return "none fits" if not remaining else f"{'both' if len(result.p_values) == 2 else remaining} possible"
+
+
+def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
+    label, rule, model = followed_label(final), baseline_name(final.baseline.estimated), final.model.upper()
+    done = {place: step.assessment for place, step in enumerate(steps) if step.assessment}
+    ours = [result.probabilities[label] for result in done.values()]
+    theirs = [result.baseline.probabilities[label] for result in done.values()]
+    ranges = [result.baseline.steps[-1] for result in done.values()]
+
+    def course(name: str, own: list[float], above: list[bool], colour: str, dash: str, symbol: str) -> go.Scatter:
+        return go.Scatter(
+            x=list(done),
+            y=own,
+            name=name,
+            mode="lines+markers+text",
+            text=list(map(chance, own)),
+            textposition=["top center" if is_above else "bottom center" for is_above in above],
+            line={"color": colour, "dash": dash, "width": 2.5},
+            marker={"size": 10, "symbol": symbol},
+            hoverinfo="skip",
+        )
+
+    higher = [own >= other for own, other in zip(ours, theirs, strict=True)]
+    baseline = course(rule, theirs, [not each for each in higher], GREEN, "dash", "diamond")
+    baseline.error_y = {"array": [(each.high - each.low) / 2 for each in ranges], "width": 0, "color": GREEN}
+    width = max(_TICK_CHARACTERS // len(steps), 6)
+
+    def tick(step: WorkUpStep) -> str:
+        lines = ["not done"]
+        if result := step.assessment:
+            lines = [_set_words(result), "✓ reliable" if result.reliable else "not reliable"]
+        return "<br>".join([f"<b>{wrapped(capitalised(step.name), width)}</b>", *(wrapped(x, width) for x in lines)])
+
+    x_axis = {"tickvals": list(range(len(steps))), "ticktext": list(map(tick, steps)), "tickangle": 0}
+    plot = figure(
+        [course(f"Model ({model})", ours, higher, BLUE, "solid", "circle"), baseline],
+        x_axis | {"range": [-0.5, len(steps) - 0.5]},
+        probability_axis(label) | {"range": [-0.12, 1.15]},
+        330,
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
+    )
+    figures = (
+        f"after {steps[place].name}, {chance(own)} ({rule} {chance(other)})"
+        for place, own, other in zip(done, ours, theirs, strict=True)
+    )
+    reading = f"Probability of {label}: {'; '.join(figures)}."
+    return Chart(f"Probability of {label} after each step", plot, reading)
+
+
+def _work_up_table(steps: Sequence[WorkUpStep], final: Assessment) -> Table:
+    def row(step: WorkUpStep) -> tuple[str, ...]:
+        name, result = capitalised(step.name), step.assessment
+        if result is None:
+            return name, "not done", "", ""
+        baseline = result.baseline
+        return (
+            name if step.known == step.findings else f"{name} ({step.known} of {step.findings} findings)",
+            listed(result.prediction_set) or "none fits",
+            verdict(result).status,
+            f"{baseline.about} {baseline_chance(baseline)}, {baseline.verdict}",
+        )
+
+    names = ("After", "Still possible", "Verdict", baseline_name(final.baseline.estimated))
+    reading = "Each step uses only the findings known by then. The last one done is the answer above."
+    return Table("The answer after each step", tuple(map(Column, names)), tuple(map(row, steps)), reading)
+
+
+def next_test_report(result: NextTests) -> Report:
+    if result.settled:
+        words = "One diagnosis is left already, so there is nothing to settle. Further findings could still change it."
+        return Report("Next test", (words,), ())
+    if not result.tests:
+        return Report("Next test", ("Every step is done, and the findings do not settle this patient.",), ())
+    columns = tuple(map(Column, ("Step", "Chance it settles", "Similar patients")))
+    reading = (
+        "Similar patients are the cohort's nearest on what is known now, who were unsettled then and had the step. "
+        f"Each step is taken alone. {SETTLED} Risk, cost and delay are not weighed: this is no advice to test."
+    )
+    table = Table("The chance that each step settles it", columns, tuple(map(_next_test_row, result.tests)), reading)
+    return Report("Next test", (_outlook(result),), (table,))
+
+
+def _test_name(test: NextTest) -> str:
+    return f"the rest of {test.step}" if test.partly_done else test.step
+
+
+def _outlook(result: NextTests) -> str:
+    unknown = [_test_name(test) for test in result.tests if test.chance is None]
+    if len(unknown) == len(result.tests):
+        return "Too few cohort patients are similar to say whether any step would settle this patient."
+    if result.likely:
+        best = result.likely[0]
+        words = f"Likeliest to settle this patient: {_test_name(best)}, which settled {best.settled} of the "
+        words += f"{best.similar} similar patients."
+    else:
+        steps = "step that can be estimated" if unknown else "single step"
+        words = f"No {steps} is likely to settle this patient: none has an even chance."
+    return f"{words} Too few are similar to say for {listed(unknown)}." if unknown else words
+
+
+def _next_test_row(test: NextTest) -> tuple[str, ...]:
+    name = capitalised(_test_name(test))
+    if test.chance is None:
+        return name, "cannot say", f"{test.similar} found; {LEAST_SIMILAR} are needed"
+    rightly = f", {test.settled_right} rightly" if test.settled else ""
+    estimate = chance(test.chance)
+    about = "about " if estimate[0].isdigit() else ""
+    return name, f"{about}{estimate}", f"{test.settled} of {test.similar} settled{rightly}"

@@ -1,0 +1,46 @@
+"""The chosen cohort's Model Facts label."""
+
+import streamlit as st
+
+from reliability.clinical.work_up import has_work_up
+from reliability.cohorts.cohort import Cohort
+from reliability.evaluation.cohort import evaluate
+from reliability.reports.model_facts import Section, model_facts
+from reliability.ui.report_view import show_table
+from reliability.ui.stepwise_page import stepwise_when_asked
+from reliability.ui.text import element, explained, heading
+from reliability.ui.waiting import when_asked
+from reliability.ui.widgets import pick_settings
+
+_STYLE = """<style>
+.facts { display: grid; grid-template-columns: minmax(7rem, 11rem) minmax(0, 55rem); gap: 0.3rem 1rem; margin: 0; }
+.facts dt { font-weight: 600; }
+.facts dt, .facts dd { margin: 0; overflow-wrap: anywhere; }
+</style>"""
+
+
+def model_facts_page(cohort: Cohort) -> None:
+    method, epsilon, prior = pick_settings(cohort)
+    st.html(_STYLE)
+    with explained():
+        result = when_asked(
+            f"evaluation/{method.model}",
+            (cohort.digest, epsilon, prior),
+            lambda progress: evaluate(cohort, method, epsilon, prior=prior, progress=progress),
+            slow_part=method.is_slow(len(cohort), len(cohort.labels)) and (cohort.digest, method),
+            button=f"Evaluate the {method.title}",
+            doing=f"Testing the {method.title} on each patient",
+        )
+        if result:
+            stepwise = stepwise_when_asked(cohort, method, epsilon, prior) if has_work_up(cohort) else None
+            for section in model_facts(cohort, result, stepwise):
+                _show_section(section)
+
+
+def _show_section(section: Section) -> None:
+    with st.container(border=True, gap="xsmall"):
+        heading(section.title)
+        facts = (element("dt", name) + element("dd", words) for name, words in section.facts)
+        st.html(f'<dl class="facts">{"".join(facts)}</dl>')
+        for table in section.tables:
+            show_table(table)
