@@ -20,10 +20,11 @@ def comparator(name: str, C: float, seed: int) -> Learner:
     from reliability.models.nearest_neighbour import NearestNeighbourLearner
     from reliability.models.refit import RefitLearner
 
-    return {
+    learners: dict[str, Learner] = {
         "1nn": NearestNeighbourLearner(),
         "logistic": RefitLearner(LogisticRegression(C=C, max_iter=1000)),
         # A level that one label never shows has no variance there, and unsmoothed it would outvote all else.
         "bayes": RefitLearner(GaussianNB(var_smoothing=0.01)),
         "forest": RefitLearner(RandomForestClassifier(random_state=seed)),
-    }[name]
+    }
+    return learners[name]

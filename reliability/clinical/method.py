@@ -27,6 +27,8 @@ _NEIGHBOUR_FULL_UP_TO_PATIENTS = 3_000
 
 _LARGEST_POLYNOMIAL = 1e8
 """Beyond this, a margin of 1 is lost in the rounding of the kernel's values."""
+_WEAKEST_FOR_LEAVE_ONE_OUT = 0.05
+_NARROWEST_FOR_LEAVE_ONE_OUT = 3.0
 _TUNING_FACTORS = (1.0, 0.1, 10.0)
 
 
@@ -148,6 +150,18 @@ class Method:
             batch=512 if is_svm and size <= _SVM_EXACT_RECORD_UP_TO else 128 if is_svm else 32,
         )
 
+    def plan_on(self, X: Floats, plan: Plan) -> Plan:
+        """Ten folds in place of leave-one-out, where C or γ leaves the model little but its intercept.
+
+        Leaving a patient out moves the intercept against its label. At C = 0.01 that alone scores an AUC of 0.
+        """
+        if plan.resampling != "leave-one-out" or self.model not in MODELS:
+            return plan
+        reach = (0.5 if self.kernel == "linear" else self.kernel_on(X).gamma) * (float(X.var(axis=0).sum()) or 1.0)
+        weak = self.model == "svm" and self.C * reach < _WEAKEST_FOR_LEAVE_ONE_OUT
+        narrow = self.kernel == "rbf" and reach > _NARROWEST_FOR_LEAVE_ONE_OUT
+        return replace(plan, resampling="10-fold") if weak or narrow else plan
+
     def is_slow(self, patients: int, n_labels: int) -> bool:
         """Whether preparing a model for a new set of findings takes more than about two seconds."""
         return _size(patients, n_labels) > (_SVM_EXACT_RECORD_UP_TO * 2 if self.model == "svm" else _RVM_FULL_UP_TO)
@@ -169,6 +183,8 @@ class Method:
         else:
             sets = "" if plan.exact_sets else ", with the cohort's own sets ranked from those outputs"
             parts.append(f"checked by {plan.resampling} cross-validation{sets}")
+            if plan.resampling != self.plan(patients, n_labels, thorough=False).resampling:
+                parts.append("leave-one-out would mislead with so extreme a C or γ")
         return "; ".join(parts)
 
     def _candidates(self, X: Floats) -> list["Method"]:

@@ -104,5 +104,5 @@ def _prepare(cohort: Cohort, fields: tuple[int, ...], method: Method, plan: Plan
     inputs = Inputs.learn(cohort, fields, method)
     X, y, n_labels = inputs.encode(cohort.values), cohort.outcome, len(cohort.labels)
     ranking = Ranking(y, n_labels, method.label_conditional, strata_of(cohort, fields, cohort.values))
-    hedger = build_hedger(method.learner(X, y, n_labels), X, ranking, plan, progress)
+    hedger = build_hedger(method.learner(X, y, n_labels), X, ranking, method.plan_on(X, plan), progress)
     return Prepared(cohort, fields, method, inputs, hedger)

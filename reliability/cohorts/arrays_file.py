@@ -115,7 +115,7 @@ def _outcome(y: NDArray) -> tuple[dict[str, object], NDArray]:
     for row in np.flatnonzero(np.strings.strip(y) == "" if is_text else ~np.isfinite(y))[:1]:
         raise InputError(Problem("every row needs an outcome.", row + 1, "y", str(y[row])))
     distinct, indices = np.unique(y, return_inverse=True)
-    if not is_text and len(distinct) > _MOST_NUMERIC_LABELS:
+    if not is_text and (len(distinct) > _MOST_NUMERIC_LABELS or (len(distinct) > 2 and np.any(y % 1))):
         return {"column": "y", "kind": "number"}, y.astype(np.float64)
     labels = [str(label).removesuffix(".0") for label in distinct]
     if not 2 <= len(labels) <= limits.LABELS:

@@ -20,11 +20,12 @@ _TITLES = MODELS | COMPARATORS | {"paper": "the paper's", "file": "as in the fil
 
 
 def study_settings(study: Study, cohort: Cohort) -> dict[str, Any]:
-    """A value for each option. The whole form is drawn before anything typed is refused."""
-    typed, form = {}, FindingsForm(cohort.definition)
+    """A value for each option."""
+    typed: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         typed |= {each.name: _widget(study, each, cohort) for each in study.main if each is not catalog.FINDINGS}
     if catalog.FINDINGS in study.main:
+        form = FindingsForm(cohort.definition)
         with st.expander("One patient, for an interval of their own"):
             form.draw()
         values = read_findings(cohort.definition, form.findings, form.units)

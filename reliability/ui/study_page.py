@@ -37,8 +37,9 @@ def study_page(cohort: Cohort, *names: str) -> None:
         )
     study, request, sources = STUDIES[name], None, None
     write(study.about)
-    with st.container(gap="xsmall"), explained():
-        if sources := study_sources(study, cohort):
+    form, files = st.container(gap="xsmall"), st.container(gap="xsmall")
+    with explained(), form:
+        if sources := study_sources(study, cohort, files):
             own = sources.cohorts.get("cohort", cohort)
             request = Request(study, study_settings(study, own), sources.cohorts, sources.arguments)
     with st.container():
@@ -88,7 +89,7 @@ def _show(finished: Finished, sources: Sources) -> None:
     files = {file: text.encode() for file, text in sources.definitions.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(finished.report.title)
-        _download("Download everything", f"{name}.zip", lambda: zipped(exported_files(finished) | files), "secondary")
+        _download("Download everything", f"{name}.zip", lambda: zipped(exported_files(finished) | files))
 
     def offer(part: Chart | Table) -> None:
         with st.container(horizontal=True):
@@ -105,9 +106,9 @@ def _show(finished: Finished, sources: Sources) -> None:
     bullets(filter(None, [beside, *finished.provenance.lines]))
 
 
-def _download(label: str, file_name: str, content: Callable[[], bytes], look: str = "tertiary") -> None:
+def _download(label: str, file_name: str, content: Callable[[], bytes]) -> None:
     """The file is made only when it is asked for."""
-    st.download_button(label, content, file_name, key=f"download/{file_name}", on_click="ignore", type=look)  # type: ignore[arg-type]
+    st.download_button(label, content, file_name, key=f"download/{file_name}", on_click="ignore")
 
 
 @st.fragment

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from reliability.cohorts.arrays_file import ArraysFile, read_arrays
 from reliability.cohorts.cells import key
@@ -33,11 +34,12 @@ class Sources:
         )
 
 
-def study_sources(study: Study, cohort: Cohort) -> Sources | None:
-    """None while a file is still awaited, or a question about one is unanswered."""
-    if study.takes == "leukemia":
-        return _leukemia()
-    first = _arrays(study) or _named("cohort", _entry_of(cohort))
+def study_sources(study: Study, cohort: Cohort, files: DeltaGenerator) -> Sources | None:
+    """None while a file or an answer about it is awaited. The .npz files are asked for in `files`."""
+    with files:
+        if study.takes == "leukemia":
+            return _leukemia()
+        first = _arrays(study) or _named("cohort", _entry_of(cohort))
     if study.takes == "cohort" or "test" in first.cohorts:
         return first
     second = _second(first.cohorts["cohort"])

@@ -33,7 +33,7 @@ def calibration_curve(risk: Floats, event: Bools) -> tuple[RiskGroup, ...]:
 
 
 def calibration_slope(risk: Floats, event: Bools) -> Estimate | None:
-    """Of the outcome's logistic regression on the log-odds, with Wald's interval. None if they separate the outcomes."""
+    """By logistic regression on the log-odds, with Wald's interval. None if they separate the outcomes."""
     odds = _log_odds(risk)
     ill, well = odds[event], odds[~event]
     if not len(ill) or not len(well) or ill.min() >= well.max() or well.min() >= ill.max():

@@ -18,6 +18,8 @@ from reliability.hedging.martingale import ALARM, Martingale, simple_jumper
 from reliability.models.protocol import Scores
 from reliability.parallel import Progress, silent
 
+POOLED_NEIGHBOUR = Method("1nn", label_conditional=False)
+"""Ranked by label, p-values are blind to a change in how common the labels are, and miss the drift in USPS."""
 _STREAM = 0xC01
 
 
@@ -50,7 +52,7 @@ class DriftStudy:
 
 
 def watch_for_drift(
-    cohort: Cohort, method: str | Method = "1nn", test: Cohort | None = None, progress: Progress = silent
+    cohort: Cohort, method: str | Method = POOLED_NEIGHBOUR, test: Cohort | None = None, progress: Progress = silent
 ) -> DriftStudy:
     """The martingale along `cohort`; or along `test`, once all of `cohort` is learned."""
     method = Method.of(method)

@@ -70,7 +70,7 @@ def ridge_intervals(
     seed: int = 0,
     progress: Progress = silent,
 ) -> IntervalStudy:
-    """The linear machine and that with `kernel`: coverage and width on ten held-out folds, and one patient's interval."""
+    """The linear machine and that with `kernel`, on ten held-out folds and on the patient with `findings`."""
     outcome = cohort.definition.outcome
     if cohort.labels:
         raise InputError(f"The outcome of '{cohort.definition.name}' is a diagnosis. Intervals need a numeric one.")

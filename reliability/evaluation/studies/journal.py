@@ -1,4 +1,4 @@
-"""What a journal asks of a prediction model: discrimination, calibration, net benefit, subgroups, and a second cohort."""
+"""What a journal asks for: discrimination, calibration, net benefit, subgroups, and a second cohort."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -111,9 +111,8 @@ def journal_study(
     if test is not None:
         tasks.append(partial(score_second_cohort, cohort, test, method, epsilon, prior))
     done = spread(tasks, stage(progress, 0, 0.9))
-    validations = []
-    for source, scored in zip((cohort, test), done[len(steps) :], strict=False):
-        assert source is not None
+    validations: list[Validation] = []
+    for source, scored in zip(filter(None, (cohort, test)), done[len(steps) :], strict=True):
         model, baseline, treat_all, over_default = _performances(cohort, scored, target, method, resamples)
         unrecorded = (
             f.label for f, v in zip(cohort.definition.fields, scored.values.T, strict=True) if np.isnan(v).all()

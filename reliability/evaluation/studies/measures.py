@@ -80,6 +80,8 @@ class MeasureComparison:
     """The name of the baseline's measure: the physicians, or simple Bayes where they have no published tables."""
     figures: dict[str, Figures]
     differences: dict[tuple[str, str], Figures]
+    winner: Figures
+    """The measure with the highest gain, against the next."""
     thresholds: dict[str, float | None]
     """Each model measure's threshold on all patients."""
     measures: tuple[Measure, ...] = field(repr=False)
@@ -125,6 +127,7 @@ def compare_measures(
     )
     own = {measure.name: draws[index] for index, measure in enumerate(measures)}
     pairs = (*TRE_AGAINST_RE, ("RVM TRE incremental", "RVM TRE retrained"), *((m.name, baseline) for m in measures[1:]))
+    best, next_best = sorted(own, key=lambda name: -own[name].figures[-1, _GAIN, 0])[:2]
     return MeasureComparison(
         protocol=protocol,
         labels=labels,
@@ -132,6 +135,7 @@ def compare_measures(
         baseline=baseline,
         figures={each.name: _own_figures(each, own[each.name], y, labels, protocol) for each in measures},
         differences={(a, b): _summary(a, b, own[a] - own[b], labels) for a, b in pairs},
+        winner=_summary(best, next_best, own[best] - own[next_best], labels),
         thresholds={each.name: best_threshold(each.reliability, each.right).value for each in measures[1:]},
         measures=measures,
         y=y,

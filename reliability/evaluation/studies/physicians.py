@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from reliability.arrays import Bools, Floats, Ints
+from reliability.arrays import Floats, Ints
 from reliability.clinical.baseline import has_tables
 from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.method import Method
@@ -86,7 +86,7 @@ def against_physicians(
     if has_tables(cohort):
         methods[f"{plain.title} + log-odds"] = replace(plain, physicians_input=True)
     tasks = [partial(score_cohort, cohort, each, prior=prior) for each in methods.values()]
-    models = dict(zip(methods, spread(tasks, stage(progress, 0, 0.7)), strict=True))
+    models = dict(zip(methods, spread(tasks, stage(progress, 0, 0.5)), strict=True))
     first, y, labels = models[plain.title], cohort.outcome, cohort.labels
     doctors = first.baseline_label
     entries = {
@@ -94,16 +94,17 @@ def against_physicians(
         for name, scored in models.items()
         for measure, reliability in (("RE", probability_lead(scored)), ("TRE", scored.tre))
     }
-    crossed = [_cross_fitted(scored, reliability) for scored, reliability in entries.values()]
 
-    def matched(rows: Ints) -> list[Ints]:
-        return [_settled(scored, reliability, rows, rows) for scored, reliability in entries.values()]
+    def diagnoses(rows: Ints) -> list[Ints]:
+        """The physicians', each contender's matched, and each contender's cross-fitted."""
+        matched = (_settled(*entry, rows, rows) for entry in entries.values())
+        return [doctors[rows], *matched, *(_cross_fitted(*entry, rows) for entry in entries.values())]
 
     def shares(rows: Ints) -> list[Floats]:
-        everyone = (doctors[rows], *matched(rows), *(each[rows] for each in crossed))
-        return [np.bincount(y[rows], given == y[rows]) / np.bincount(y) for given in everyone]
+        return [np.bincount(y[rows], given == y[rows]) / np.bincount(y) for given in diagnoses(rows)]
 
-    draws = bootstrap(shares, y, resamples, plain.seed, stage(progress, 0.7, 0.9))
+    everyone = diagnoses(np.arange(len(y)))
+    draws = bootstrap(shares, y, resamples, plain.seed, stage(progress, 0.5, 0.9))
     rankings = {"Simple Bayes" if len(models) == 1 else "Physicians": first.baseline_probabilities}
     rankings |= {name: scored.discriminants for name, scored in models.items()}
     areas = bootstrap(
@@ -114,7 +115,8 @@ def against_physicians(
         stage(progress, 0.9, 1),
     )
 
-    def summary(given: Ints, position: int) -> tuple[Settled, ...]:
+    def summary(position: int) -> tuple[Settled, ...]:
+        given = everyone[position]
         return tuple(
             Settled(
                 label,
@@ -129,10 +131,10 @@ def against_physicians(
         method=first.method,
         n=len(y),
         estimated=not has_tables(cohort),
-        physicians=summary(doctors, 0),
+        physicians=summary(0),
         contenders=tuple(
-            Contender(name, summary(given, 1 + index), summary(crossed[index], 1 + len(entries) + index))
-            for index, (name, given) in enumerate(zip(entries, matched(np.arange(len(y))), strict=True))
+            Contender(name, summary(index), summary(index + len(entries)))
+            for index, name in enumerate(entries, start=1)
         ),
         aucs={name: areas[index].estimate() for index, name in enumerate(rankings)},
         input_gain=(areas[2] - areas[1]).estimate() if len(models) > 1 else None,
@@ -140,32 +142,24 @@ def against_physicians(
     )
 
 
-def cut_allowing(reliability: Floats, wrong: Bools, allowed: int) -> float:
+def _cut(of_wrong: Floats, allowed: int) -> float:
     """The lowest cut with at most `allowed` wrong diagnoses strictly above it, so that no tie is split."""
-    ranked = np.sort(reliability[wrong])[::-1]
-    return float(ranked[allowed]) if allowed < len(ranked) else -np.inf
+    return float(np.sort(of_wrong)[-1 - allowed]) if allowed < len(of_wrong) else -np.inf
 
 
 def _settled(scored: Scored, reliability: Floats, chosen_on: Ints, rows: Ints) -> Ints:
     """The diagnosis of each of `rows`, or UNCERTAIN. Each diagnosis has its own cut, matched on `chosen_on`."""
     y, diagnosis, doctors = scored.y[chosen_on], scored.hedges.diagnosis, scored.baseline_label[chosen_on]
-    cuts = np.array(
-        [
-            cut_allowing(
-                reliability[chosen_on],
-                (diagnosis[chosen_on] == label) & (y != label),
-                np.count_nonzero((doctors == label) & (y != label)),
-            )
-            for label in range(len(scored.labels))
-        ]
-    )
+    allowed = np.bincount(doctors[(doctors != y) & (doctors != UNCERTAIN)], minlength=len(scored.labels))
+    wrong = chosen_on[diagnosis[chosen_on] != y]
+    cuts = np.array([_cut(reliability[wrong[diagnosis[wrong] == label]], most) for label, most in enumerate(allowed)])
     return np.where(reliability[rows] > cuts[diagnosis[rows]], diagnosis[rows], UNCERTAIN)
 
 
-def _cross_fitted(scored: Scored, reliability: Floats) -> Ints:
-    given = np.empty_like(scored.y)
-    for held in np.unique(scored.folds)[:, None] == scored.folds:
-        given[held] = _settled(scored, reliability, np.flatnonzero(~held), np.flatnonzero(held))
+def _cross_fitted(scored: Scored, reliability: Floats, rows: Ints) -> Ints:
+    given, folds = np.empty_like(rows), scored.folds[rows]
+    for held in np.unique(folds)[:, None] == folds:
+        given[held] = _settled(scored, reliability, rows[~held], rows[held])
     return given
 
 

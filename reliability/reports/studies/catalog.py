@@ -116,7 +116,7 @@ STUDIES = {
         Study(
             "paper",
             "Do the paper's claims hold?",
-            "Tables 1 and 2 and Figure 2 of Tzikas, Kukar and Likas, on the public cohorts, beside the published values.",
+            "Tables 1 and 2 and Figure 2 of Tzikas, Kukar and Likas, on public cohorts, beside their values.",
             "paper:repeat_paper",
             "paper:paper_report",
             "leukemia",
@@ -163,7 +163,7 @@ STUDIES = {
             "drift:drift_report",
             "cohort and test",
             (MODEL.defaulting_to("1nn"),),
-            (*_KERNEL, *_SETS),
+            (*_KERNEL, SCORE, BY_LABEL.defaulting_to(False), BALANCED),
         ),
         Study(
             "examples",
@@ -208,7 +208,7 @@ STUDIES = {
         Study(
             "intervals",
             "How wide is the range for a numeric outcome?",
-            "The ridge regression confidence machine gives an interval that misses the truth with a chance of at most ε.",
+            "The ridge regression confidence machine gives intervals that lose the truth for at most a share ε.",
             "intervals:ridge_intervals",
             "intervals:intervals_report",
             "cohort",

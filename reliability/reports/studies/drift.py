@@ -20,7 +20,9 @@ def drift_report(result: DriftStudy) -> Report:
         runs = {"Model and columns, shuffled": second.overall} | {
             f"Model, {name.lower()}": r for name, r in runs.items()
         }
-        reading = f"Each column on its own. Among so many, one differs clearly if it reaches {ALARM * len(second.by_column):,g}."
+        reading = (
+            f"Among so many columns, one differs clearly if its capital reaches {ALARM * len(second.by_column):,g}."
+        )
         differing = second.differing
         rows = tuple(
             (name, float(run.log10_capital.max()), "yes" if name in differing else "no")
@@ -51,13 +53,17 @@ def _summary(result: DriftStudy) -> tuple[str, ...]:
     if (second := result.second) is None:
         quiet = result.in_file_order.first_alarm is None
         verdict = "There is no sign of drift along the file" if quiet else "The rows drift, or the file is sorted"
-        return f"{verdict}: {_alarm(result.in_file_order)}.", f"Shuffled, as a control: {_alarm(result.shuffled)}."
+        control = f"Shuffled, as a control: {_alarm(result.shuffled)}."
+        if result.shuffled.first_alarm is not None:
+            control += f" That is a false alarm, which up to {1 / ALARM:.0%} of seeds give."
+        return f"{verdict}: {_alarm(result.in_file_order)}.", control
     if second.overall.first_alarm is None:
         return ("There is no sign that the second cohort is unlike the first: no alarm.",)
     return (
         f"The second cohort is unlike the first: {_alarm(second.overall)}.",
         *([f"What clearly differs: {_some(second.differing)}."] if second.differing else []),
-        f"On the model's own p-values, which the guarantee on the sets rests on: {_alarm(result.shuffled)}.",
+        f"On the model's p-values alone: {_alarm(result.shuffled)}.",
+        "The guarantee on the sets assumes likeness, so validate the model there before relying on it.",
     )
 
 

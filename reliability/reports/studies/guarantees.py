@@ -6,7 +6,7 @@ from reliability.evaluation.studies.examples import ExampleTable
 from reliability.evaluation.studies.online import BOUNDS, OnlineStudy
 from reliability.evaluation.studies.shuffles import SUSPECT_AUC, ShuffleStudy
 from reliability.reports.numbers import level, listed
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, Table
 from reliability.reports.studies.plots import line, percent, points, reference
 from reliability.reports.style import figure, guide
 
@@ -70,9 +70,11 @@ def examples_report(result: ExampleTable) -> Report:
         *(Column("Row", "count"), *(Column(f"p: {label}", "percent") for label in result.labels)),
         *(Column("True"), Column("Best fit"), Column("Confidence", "percent"), Column("Credibility", "percent")),
     )
-    rows = tuple((e.row, *e.p_values, e.truth, e.best_fit, e.confidence, e.credibility) for e in result.examples)
+    rows: tuple[tuple[Cell, ...], ...] = tuple(
+        (e.row, *e.p_values, e.truth, e.best_fit, e.confidence, e.credibility) for e in result.examples
+    )
     reading = (
-        "The first test rows that the model classifies rightly, then the first it gets wrong. A p-value says how well a "
+        "The first test rows that the model gets right, then the first it gets wrong. A p-value says how well a "
         "label fits, and is no probability. Confidence is 1 less the second largest; credibility is the largest."
     )
     summary = (
@@ -87,7 +89,7 @@ def shuffles_report(result: ShuffleStudy) -> Report:
     verdict = (
         f"That is under {SUSPECT_AUC}: there is no sign of a leak."
         if result.mean_auc < SUSPECT_AUC
-        else f"That is not under {SUSPECT_AUC}. On a small cohort it may be chance: try more shuffles before trusting the results."
+        else f"That is not under {SUSPECT_AUC}. On a small cohort it may be chance: try more shuffles."
     )
     numbers = list(range(1, len(areas) + 1))
     traces = [points("Shuffled labels", numbers, areas, 0), points("Real labels", [0], [result.real_auc], 1)]
@@ -115,5 +117,9 @@ def shuffles_report(result: ShuffleStudy) -> Report:
                 "Each is a whole evaluation, out of sample.",
             ),
         ),
-        (f"{result.method}.",),
+        (
+            "Under leave-one-out a model that has learned nothing leans against each label left out, so a shuffle "
+            "can score well under 0.5. That understates a weak model, and is no leak.",
+            f"{result.method}.",
+        ),
     )

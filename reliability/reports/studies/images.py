@@ -38,8 +38,9 @@ def image(chart: Chart, kind: str, footer: str, description: str) -> bytes:
     axes.set(xlim=layout.xaxis.range, ylim=layout.yaxis.range)
     axes.spines[["top", "right"]].set_visible(False)
     if named := [(handle, _name(trace.name)) for handle, trace in drawn if trace.showlegend is not False]:
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.55 / (layout.height / _PIXELS_AN_INCH - 1))}
-        axes.legend(*zip(*named, strict=True), ncols=2, frameon=False, fontsize=9, handlelength=3, **place)
+        handles, names = zip(*named, strict=True)
+        under = (0.5, -0.55 / (layout.height / _PIXELS_AN_INCH - 1))
+        axes.legend(handles, names, loc="upper center", bbox_to_anchor=under, ncols=2, frameon=False, handlelength=3)
     drawing.suptitle(_plain(textwrap.fill(chart.title, 75)), fontsize=11)
     drawing.supxlabel(_plain(textwrap.fill(footer, 140)), fontsize=6, color="0.35")
     output = io.BytesIO()

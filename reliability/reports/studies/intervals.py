@@ -46,7 +46,7 @@ def _patient_sentence(result: IntervalStudy, name: str, machine: MachineResult) 
     start = f"This patient, {name}: {result.outcome} is predicted at {own.prediction:.4g}"
     if isfinite(own.high - own.low):
         return f"{start}, and lies from {own.low:.4g} to {own.high:.4g} with {level(1 - result.epsilon)} confidence."
-    return f"{start}, but the interval is infinite: the cohort is too small for this level, or the patient too far from it."
+    return f"{start}, but the interval is infinite: too few patients for this level, or too few like this one."
 
 
 def _cohort_sentence(result: IntervalStudy, name: str, machine: MachineResult) -> str:

@@ -59,7 +59,8 @@ def _sentence(result: JournalStudy, validation: Validation) -> str:
     ]
     return (
         f"On {_title(validation)} ({everyone.n:,} patients, {everyone.events:,} with {result.label}): "
-        f"AUC {decimal(model.auc)}, calibration slope {decimal(model.slope)}, Brier score {decimal(model.brier)}.{level_words}"
+        f"AUC {decimal(model.auc)}, calibration slope {decimal(model.slope)}, "
+        f"Brier score {decimal(model.brier)}.{level_words}"
     )
 
 
@@ -106,11 +107,14 @@ def _decision(result: JournalStudy, validation: Validation) -> Chart:
     )
     better = [t for t, each in zip(RISK_THRESHOLDS, validation.over_default, strict=True) if direction(each) > 0]
     found = (
-        f"at {len(better)} of the {len(RISK_THRESHOLDS)} thresholds, the lowest {better[0]:.0%} and the highest {better[-1]:.0%}"
+        f"at {len(better)} of the {len(RISK_THRESHOLDS)} thresholds, between {better[0]:.0%} and {better[-1]:.0%}"
         if better
         else "at no threshold"
     )
-    reading = f"Cases of {result.label} found for each patient, net of needless action. The model clearly beats treating all or none {found}."
+    reading = (
+        f"Cases of {result.label} found for each patient, net of needless action. "
+        f"The model clearly beats treating all or none {found}."
+    )
     return Chart(f"Decision curve: {_title(validation)}", figure(traces, x, y), reading)
 
 
@@ -131,7 +135,7 @@ def _subgroups(result: JournalStudy) -> Table:
         for g in each.subgroups
     )
     columns = (Column("Cohort"), Column("Subgroup"), Column("Patients", "count"), Column("AUC", "decimal"), *shares)
-    reading = f"Truth lost is the share of sets without the true label, at ε = {level(result.epsilon)}. It is not guaranteed within a subgroup."
+    reading = f"Truth lost is of the sets at ε = {level(result.epsilon)}, which is not guaranteed within a subgroup."
     return Table("Subgroups", columns, rows, reading)
 
 

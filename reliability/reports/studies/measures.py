@@ -41,16 +41,9 @@ _LEAST_ANSWERED = 0.05
 
 def measures_report(result: MeasureComparison) -> Report:
     own, differences = list(result.figures.values()), list(result.differences.values())
-    gains = {name: each.gain.value for name, each in result.figures.items() if each.gain}
-    best = max(gains, key=gains.__getitem__)
-    first = (
-        f"{best} gains the most information about which diagnoses are right: {decimal(result.figures[best].gain)} bits."
-        if gains[best] > 0
-        else "No measure tells right diagnoses from wrong ones on this cohort."
-    )
     return Report(
         f"Reliability measures: {PROTOCOLS[result.protocol].lower()}",
-        (first, *(_tre_against_re(result.differences[pair]) for pair in TRE_AGAINST_RE)),
+        (_winner(result), *(_tre_against_re(result.differences[pair]) for pair in TRE_AGAINST_RE)),
         (
             _gains(own),
             _differences(differences),
@@ -98,7 +91,7 @@ def threshold_table(result: MeasureComparison, shares: Sequence[float], title: s
     )
     reading = (
         "What each measure gives if it answers only its most reliable patients. A tie is never split, so it may answer "
-        "more than was asked. A threshold picked from this table has seen these patients, and will do less well on new ones."
+        "more than was asked. A threshold picked here has seen these patients, and will do less well on new ones."
     )
     return Table(title, columns, tuple(rows), reading)
 
@@ -110,6 +103,15 @@ def direction(difference: Estimate | None) -> int:
 
 def _name(figures: Figures) -> str:
     return f"{figures.name} − {figures.against}" if figures.against else figures.name
+
+
+def _winner(result: MeasureComparison) -> str:
+    winner = result.winner
+    gain = result.figures[winner.name].gain
+    if gain is None or gain.value == 0:
+        return "No measure's threshold tells right diagnoses from wrong ones on this cohort."
+    lead = "clearly ahead of" if direction(winner.gain) > 0 else "not clearly ahead of"
+    return f"The highest information gain is that of {winner.name}, {decimal(gain)} bits: {lead} {winner.against}."
 
 
 def _tre_against_re(difference: Figures) -> str:
@@ -146,7 +148,9 @@ def _accuracy(result: MeasureComparison) -> Chart:
         at_half[measure.name] = f"{curve.accuracy[half]:.0%} of {curve.answered[half]:.0%}"
     plot = figure(traces, {"title": "Patients answered", **PERCENT}, {"title": "Right among those", **PERCENT}, 420)
     figures = "; ".join(f"{name} {words}" for name, words in at_half.items())
-    reading = f"Each measure answers its most reliable patients first. With half or more answered, the share right is: {figures}."
+    reading = (
+        f"The most reliable patients are answered first. With half or more answered, the share right is: {figures}."
+    )
     return Chart("Accuracy against the share answered", plot, reading)
 
 
@@ -158,7 +162,7 @@ def _gain_by_share(result: MeasureComparison) -> Chart:
         gains = [gain_of(measure.reliability >= threshold, measure.right) for threshold in curve.thresholds[cuts]]
         traces.append(line(measure.name, curve.answered[cuts], gains, index))
     plot = figure(traces, {"title": "Patients answered", **PERCENT}, {"title": "Information gain (bits)"}, 420)
-    reading = "The paper puts each threshold at its curve's peak. Where the peak is flat or jagged, that choice is largely chance."
+    reading = "The paper puts each threshold at its curve's peak. A flat or jagged peak leaves that to chance."
     return Chart("Where to put the threshold", plot, reading)
 
 

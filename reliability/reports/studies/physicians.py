@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from reliability.evaluation.studies.physicians import AIM, AgainstPhysicians, Contender
 from reliability.reports.numbers import listed, short_of_certain
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, Table
 from reliability.reports.studies.measures import BOOTSTRAP_NOTE, direction
 from reliability.reports.studies.plots import PERCENT, decimal, forest, lead
 
 _AIM = f"{100 * AIM:g} points"
-_TABLES = "The physicians are Bayes' rule on published tables under the 0.9 / 0.1 rule, not a record of any doctor's judgement."
+_TABLES = "The physicians here are Bayes' rule on published tables, not a record of any doctor's judgement."
 _ESTIMATED = (
     "This cohort has no published tables, so cross-fitted simple Bayes stands in for the physicians. "
     "Its log-odds are not offered to the model, as they were learned from the outcomes."
@@ -35,7 +35,7 @@ def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
     contenders = [each for result in results for each in result.contenders]
     closest, rival = (
         max(contenders, key=_leads_from_least),
-        "simple Bayes" if results[0].estimated else "the physicians",
+        _rival_words(results[0]),
     )
     least = _leads_from_least(closest)[0]
     if all(each.lead and each.lead.low >= AIM for each in closest.matched):
@@ -47,25 +47,29 @@ def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
         yield f"The aim of {_AIM} over {rival} in each class is not met: the closest falls {short:.1f} points short."
     leads = listed([f"{lead(each.lead)} for {each.label}" for each in reversed(closest.matched)])
     clear = [each.label for each in closest.matched if direction(each.lead) > 0]
-    found = f"The lead is clear of 0 for {listed(clear)}." if clear else "No lead of its is clearly above 0."
-    yield f"The best of {len(contenders)} contenders is {closest.name}. At the error counts of {rival}, it leads by {leads}. {found}"
+    found = f"The lead is clearly above 0 for {listed(clear)}." if clear else "In no class is the lead clearly above 0."
+    yield (
+        f"The best of {len(contenders)} contenders is {closest.name}. "
+        f"At the error counts of {rival}, its lead is {leads}. {found}"
+    )
 
 
 def settled_table(results: list[AgainstPhysicians]) -> Table:
-    first, rows = results[0], []
+    first = results[0]
+    rows: list[tuple[Cell, ...]] = []
     for index, own in reversed(list(enumerate(first.physicians))):
         rows.append((own.label, _rival(first), own.share, own.errors, "", "", ""))
         for each in (each for result in results for each in result.contenders):
             matched, crossed = each.matched[index], each.cross_fitted[index]
             rows.append(
                 (own.label, each.name, matched.share, matched.errors, matched.lead, crossed.lead, crossed.errors)
-            )  # type: ignore[arg-type]
+            )
     columns = (
         *(Column("Diagnosis"), Column("Given by"), Column("Reliable and right", "percent"), Column("Errors", "count")),
         *(Column("Lead", "percent"), Column("Lead, cross-fitted", "percent"), Column("Errors, cross-fitted", "count")),
     )
     reading = (
-        "Errors are patients given this diagnosis as reliable who have another. Matching the errors on the very patients "
+        "Errors are patients given this diagnosis as reliable who have another. Matching them on the very patients "
         "scored flatters the model a little; the cross-fitted columns match them on the other folds."
     )
     return Table("At the physicians' error counts", columns, tuple(rows), reading)
@@ -73,6 +77,10 @@ def settled_table(results: list[AgainstPhysicians]) -> Table:
 
 def _rival(result: AgainstPhysicians) -> str:
     return next(iter(result.aucs))
+
+
+def _rival_words(result: AgainstPhysicians) -> str:
+    return "simple Bayes" if result.estimated else "the physicians"
 
 
 def _leads_from_least(contender: Contender) -> list[float]:
@@ -92,7 +100,7 @@ def _disagreement_sentence(result: AgainstPhysicians) -> str:
     ours, theirs = sum(each.model == each.truth for each in cases), sum(each.physicians == each.truth for each in cases)
     return (
         f"The likeliest diagnoses differ for {len(cases):,} of {result.n:,} patients. "
-        f"Right among those: the model {ours:,}, {_rival(result).lower().replace('bayes', 'Bayes')} {theirs:,}."
+        f"Right among those: the model {ours:,}, {_rival_words(result)} {theirs:,}."
     )
 
 
@@ -120,7 +128,8 @@ def _leads(result: AgainstPhysicians) -> Chart:
     return Chart(
         "Distance from the aim",
         plot,
-        f"The left line is a draw, and the right line the aim of {_AIM}. Bars are paired 95% intervals. A long one means that many patients tie, as at an SVM's TRE of 1, and are settled or not all together.",
+        f"The left line is a draw, and the right line the aim of {_AIM}. Bars are paired 95% intervals. "
+        "A long one means that many patients tie, as at an SVM's TRE of 1, and pass or fail together.",
     )
 
 

@@ -78,5 +78,7 @@ def _sets(result: SettingsStudy) -> Table:
         (e.name, e.conformal, e.single_rate, e.single_change or "", e.error_rate, e.worst_label, e.worst_error_rate)
         for e in result.variants
     )
-    reading = f"A valid predictor loses the truth for at most {level(result.epsilon)}, give or take chance. Pooled, one label may bear most of that."
+    reading = (
+        f"Valid sets lose the truth for up to about {level(result.epsilon)}. Pooled, one label may bear most of it."
+    )
     return Table("Prediction sets", columns, rows, reading)
