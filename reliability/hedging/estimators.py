@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import Ranking, prediction_sets
-from reliability.hedging.tre import class_probabilities, j_divergence, transductive_reliability
+from reliability.hedging.tre import class_probabilities, j_divergence, predicted_labels, transductive_reliability
 from reliability.models.defaults import checked_choice, checked_positive, kernel_for
 from reliability.models.protocol import Learner, Trial
 from reliability.models.refit import RefitLearner
@@ -39,13 +39,26 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The label of highest output for each patient."""
-        best = self._outputs(X).argmax(axis=1)
+        best = predicted_labels(self._outputs(X))
         return self.classes_[best]
 
     def _rows(self, X: ArrayLike) -> Iterator[Floats]:
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        if not self._is_ready(X):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        rows = np.asarray(X)
         return (rows[batch] for batch in batches(len(rows), len(self.model_.y)))
+
+    def _is_ready(self, X: ArrayLike) -> bool:
+        """Whether scikit-learn's checks, which take as long as hedging a patient, would pass X as it is."""
+        return (
+            hasattr(self, "model_")
+            and not hasattr(self, "feature_names_in_")
+            and type(X) is np.ndarray
+            and (X.dtype, X.shape[1:]) == (np.float64, (self.n_features_in_,))
+            and len(X) > 0
+            and bool(np.isfinite(X).all())
+        )
 
     def _outputs(self, X: ArrayLike) -> Floats:
         return np.vstack([self.model_.outputs(rows) for rows in self._rows(X)])
@@ -179,7 +192,7 @@ class HedgedClassifier(_Classifier):
     def _left_out(self, rows: Ints) -> tuple[Ints, Floats, Floats]:
         trial = self.model_.try_left_out(rows)
         p_values = self._ranking.full_p_values(trial, left_out=rows)
-        return trial.outputs.argmax(axis=1), _divergence(trial), p_values
+        return predicted_labels(trial.outputs), _divergence(trial), p_values
 
     @property
     def _ranking(self) -> Ranking:
@@ -193,4 +206,4 @@ class HedgedClassifier(_Classifier):
 
 
 def _divergence(trial: Trial) -> Floats:
-    return j_divergence(trial.outputs, trial.outputs_with(trial.outputs.argmax(axis=1)))
+    return j_divergence(trial.outputs, trial.outputs_with(predicted_labels(trial.outputs)))

@@ -7,7 +7,14 @@ Here TRE is 2^−J, so that 1 means stable.
 import numpy as np
 from scipy.special import log_expit
 
-from reliability.arrays import Floats
+from reliability.arrays import Floats, Ints
+
+_OUTPUT_NOISE = 1e-7
+
+
+def predicted_labels(outputs: Floats) -> Ints:
+    """The label of highest output. Of labels that tie it is the first, so that solver noise decides nothing."""
+    return (outputs >= outputs.max(axis=1, keepdims=True) - _OUTPUT_NOISE).argmax(axis=1)
 
 
 def _log_probabilities(outputs: Floats) -> Floats:

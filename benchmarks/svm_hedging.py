@@ -1,0 +1,141 @@
+"""The SVM's exact updates against refitting scikit-learn's SVC on a stored Gram matrix, and against online-cp.
+
+Everything goes through the public estimators, with RBF at the default gamma and C = 1. The refits get the same
+bounds, libsvm's default loose tolerance, and their Gram matrix for nothing.
+"""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from online_cp import ConformalSupportVectorMachine
+from sklearn.base import clone
+from sklearn.svm import SVC
+
+from benchmarks.timing import print_table, seconds
+from reliability import SVM, HedgedClassifier, load_cohort
+from reliability.arrays import Floats, Ints
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.encoding import Encoder
+from reliability.cohorts.simulator import simulate
+
+BATCH = 30
+WEIGHTS = (None, "balanced")
+
+Data = dict[str, tuple[Floats, Ints]]
+Row = list[object]
+
+
+def encoded(cohort: Cohort) -> tuple[Floats, Ints]:
+    encoder = Encoder.learn(cohort, tuple(range(len(cohort.definition.fields))))
+    order = np.random.default_rng(0).permutation(len(cohort))
+    return encoder.encode(cohort.values)[order], cohort.outcome[order].astype(np.intp)
+
+
+def noisy(size: int, findings: int) -> tuple[Floats, Ints]:
+    random = np.random.default_rng(0)
+    X = random.normal(size=(size, findings))
+    return X, (1.5 * X.sum(axis=1) / np.sqrt(findings) + random.logistic(size=size) > 0).astype(np.intp)
+
+
+def nine_labels(size: int) -> tuple[Floats, Ints]:
+    """135 independent yes/no findings, each with a rate for each label."""
+    random = np.random.default_rng(0)
+    y = random.choice(9, size, p=np.array([14, 6, 5, 30, 10, 6, 5, 9, 15]) / 100)
+    log_odds = random.normal(-1.2, 0.8, 135) + random.normal(0, 0.5, (9, 135))
+    return (random.logistic(size=(size, 135)) < log_odds[y]).astype(float), y
+
+
+def refit_seconds(hedged: HedgedClassifier, X: Floats, y: Ints, repeats: int) -> float:
+    """One refit for each label that a patient could have."""
+    gram = hedged.model_.gram.kernel.matrix(X, X)
+    svc = SVC(kernel="precomputed", class_weight=hedged.estimator.class_weight)
+    return sum(seconds(partial(svc.fit, gram, y == label), repeats) for label in np.unique(y))
+
+
+def p_value_rows(data: Data, repeats: int) -> Iterator[Row]:
+    for name, (rows, labels) in data.items():
+        patients, X, y = rows[:BATCH], rows[BATCH:], labels[BATCH:]
+        for weights in WEIGHTS:
+            hedged = HedgedClassifier(SVM(class_weight=weights))
+            fit = seconds(partial(hedged.fit, X, y), 1)
+            refit = refit_seconds(hedged, X, y, repeats)
+            share = seconds(partial(hedged.p_values, patients), repeats) / BATCH
+            alone = np.mean([seconds(partial(hedged.p_values, patient[None]), 1) for patient in patients])
+            times = [f"{1000 * time:.3g}" for time in (fit, refit, share, alone)]
+            yield [
+                name,
+                f"{len(X)} × {X.shape[1]}",
+                weights or "equal",
+                *times,
+                *(f"{refit / t:.0f}×" for t in (share, alone)),
+            ]
+
+
+def leave_one_out(hedged: HedgedClassifier, X: Floats, y: Ints) -> None:
+    clone(hedged).fit(X, y).leave_one_out()
+
+
+def leave_one_out_rows(data: Data) -> Iterator[Row]:
+    for name, (X, y) in data.items():
+        for weights in WEIGHTS:
+            hedged = HedgedClassifier(SVM(class_weight=weights)).fit(X, y)
+            refits = len(y) * refit_seconds(hedged, X, y, 9)
+            ours = seconds(partial(leave_one_out, hedged, X, y), 9)
+            yield [
+                name,
+                len(X),
+                weights or "equal",
+                f"{1000 * ours:.3g}",
+                f"{1000 * refits:.0f}",
+                f"{refits / ours:.0f}×",
+            ]
+
+
+def online_cp_rows(data: Data) -> Iterator[Row]:
+    for name, (rows, labels) in data.items():
+        patients, X, y = rows[:3], rows[3:], labels[3:]
+        hedged = HedgedClassifier(SVM(), label_conditional=False).fit(X, y)
+        peer = ConformalSupportVectorMachine(sigma=np.sqrt(0.5 / hedged.model_.gram.kernel.gamma))
+        peer.learn_initial_training_set(X, y)
+        theirs = np.mean([seconds(partial(peer.predict, patient), 1) for patient in patients])
+        ours = np.mean([seconds(partial(hedged.p_values, patient[None])) for patient in patients])
+        yield [name, f"{1000 * ours:.3g}", f"{1000 * theirs:.3g}", f"{theirs / ours:.0f}×"]
+
+
+def usps_row(file: Path) -> Row:
+    usps = np.load(file)
+    X, y, is_test = usps["X"] / 1000, usps["y"], usps["is_test"]
+    hedged = HedgedClassifier(SVM(C=10.0, kernel="poly", gamma=1 / 256, degree=5))
+    fit = seconds(partial(hedged.fit, X[~is_test], y[~is_test]), 1)
+    return [f"{fit:.2g}", f"{1000 * seconds(partial(hedged.p_values, X[is_test][:10]), 1) / 10:.3g}"]
+
+
+def main() -> None:
+    two_labels = {name: encoded(load_cohort(name)) for name in ("cad", "wdbc")}
+    digits, digit = encoded(load_cohort("digits"))
+    two_labels["digits, odd or even"] = digits[:530], digit[:530] % 2
+    two_labels |= {"noisy, 10 findings": noisy(430, 10), "noisy, 20 findings": noisy(630, 20)}
+    nine = {}
+    for size in (2000, 6387):
+        nine[f"simulated abdominal pain, {size}"] = encoded(simulate(size + BATCH))
+        nine[f"independent findings, {size}"] = nine_labels(size + BATCH)
+    leave_one_out(HedgedClassifier(), *noisy(100, 3))  # compiles
+
+    header = ["Data", "Size", "Bounds", "Our fit (ms)", "Refits (ms)", f"Share of {BATCH} (ms)", "Alone (ms)"]
+    header += ["Ratio, in a batch", "Ratio, alone"]
+    print_table("SVM p-values for a patient, two labels (target 25× in a batch)", header, p_value_rows(two_labels, 15))
+    print_table("SVM p-values for a patient, nine labels (target 20× in a batch)", header, p_value_rows(nine, 1))
+    header = ["Data", "Patients", "Bounds", "Ours (ms)", "Two refits a patient (ms)", "Ratio"]
+    print_table("SVM fit and leave-one-out TRE and p-values (target 40×)", header, leave_one_out_rows(two_labels))
+    header = ["Data", "Ours (ms)", "online-cp (ms)", "Ratio"]
+    print_table("One patient's pooled SVM p-values", header, online_cp_rows(two_labels))
+    if folder := os.environ.get("HEDGEDX_REFERENCE_DATA"):
+        row = usps_row(Path(folder) / "usps" / "usps_int16.npz")
+        print_table("USPS, polynomial of degree 5, ten labels", ["Fit (s)", "p-values for a digit (ms)"], [row])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,296 @@
+"""The SVM's updates against libsvm, refitted from nothing."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.svm import SVC
+
+from reliability.errors import InputError
+from reliability.hedging.conformal import Ranking
+from reliability.hedging.tre import j_divergence, predicted_labels, transductive_reliability
+from reliability.models.defaults import balanced_weights
+from reliability.models.svm import SVMLearner
+from reliability.solvers import gram, svm_update
+from reliability.solvers.kernels import Kernel
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+RBF, LINEAR, POLY = Kernel("rbf", 0.1), Kernel("linear"), Kernel("poly", 0.2, 3, 1.0)
+PATIENTS = 6
+TIE = 1e-4
+
+
+def cohort(kind, n=70, d=5, n_labels=2, seed=0):
+    """Rows, labels and new patients, the first two of whom equal rows of the cohort."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n + PATIENTS, d))
+    if kind == "binary":
+        X = (X > 0.3).astype(float)
+    if kind == "repeated":
+        X[: n // 3] = X[n // 3 : 2 * (n // 3)]
+    standard = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-9)
+    y = (standard @ random.normal(size=(d, n_labels)) / np.sqrt(d) + random.gumbel(size=(len(X), n_labels)) / 2).argmax(
+        1
+    )
+    X[n : n + 2] = X[:2]
+    return X[:n], y[:n], X[n:]
+
+
+def libsvm(learner, X, y, n_labels, at):
+    """The outputs at `at`, each row's score, and whether it is on a margin where α is not unique."""
+    kernel = learner.kernel
+    settings = {"metric": kernel.name, "gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
+    K, K_at = (pairwise_kernels(rows, X, filter_params=True, **settings) for rows in (X, at))
+    weights = np.array(learner.label_weights or [1.0] * n_labels)
+    _, point = np.unique(X, axis=0, return_inverse=True)
+    outputs, scores, loose = [], np.empty(len(y)), np.zeros(len(y), dtype=bool)
+    for label in range(n_labels) if n_labels > 2 else [1]:
+        own, row_weights = y == label, weights[y]
+        if learner.balanced_machines:
+            frequency = 1 / (n_labels * weights[label])
+            row_weights = 0.5 / np.where(own, frequency, 1 - frequency)
+        # libsvm keeps its kernel in single precision, and at this tolerance can go round for ever on the last digits.
+        svc = SVC(C=learner.C, kernel="precomputed", tol=1e-9, max_iter=100_000)
+        svc.fit(K, own, sample_weight=row_weights)
+        outputs.append(svc.decision_function(K_at))
+        alpha, margin = np.zeros(len(y)), np.where(own, 1, -1) * svc.decision_function(K)
+        alpha[svc.support_] = np.abs(svc.dual_coef_[0])
+        twins = np.equal.outer(2 * point + own, 2 * point + own)
+        score = twins @ alpha / (twins @ row_weights) + (1 - margin) * (learner.score == "margin")
+        on_margin = np.abs(margin - 1) < TIE
+        distinct = np.flatnonzero(on_margin)[np.unique(point[on_margin], return_index=True)[1]]
+        dependent = len(distinct) and np.linalg.matrix_rank(K[np.ix_(distinct, distinct)] + 1) < len(distinct)
+        scored = own | (n_labels == 2)
+        scores[scored], loose[scored] = score[scored], (on_margin & bool(dependent))[scored]
+    return np.column_stack(outputs if n_labels > 2 else [-outputs[0], outputs[0]]), scores, loose
+
+
+def assert_agrees(learner, X, y, n_labels, x, pooled, outputs, tre, p_values):
+    """One patient's results against refits on X and y, which do not hold it."""
+    before = libsvm(learner, X, y, n_labels, x[None])[0]
+    assert_allclose(outputs, before[0], atol=2e-5)
+    for label in range(n_labels):
+        after, scores, loose = libsvm(learner, np.vstack([X, x]), np.append(y, label), n_labels, x[None])
+        if label == predicted_labels(outputs[None])[0]:
+            assert tre == pytest.approx(transductive_reliability(j_divergence(before, after))[0], abs=1e-5)
+        peers = np.append((y == label) | pooled, True)
+        scores[loose] = learner.C / 2
+        least, most = (np.mean(scores[peers] > scores[-1] + TIE), np.mean(scores[peers] > scores[-1] - TIE))
+        assert least + 1 / peers.sum() - 1e-12 <= p_values[label] <= most + 1e-12
+
+
+def hedge(fit, trial, pooled=False, left_out=None):
+    p_values = Ranking(fit.y, fit.n_labels, not pooled).full_p_values(trial, left_out=left_out)
+    after = trial.outputs_with(predicted_labels(trial.outputs))
+    return trial.outputs, transductive_reliability(j_divergence(trial.outputs, after)), p_values
+
+
+def assert_same_hedges(actual, expected):
+    assert_allclose(actual[0], expected[0], atol=1e-6)
+    assert_allclose(actual[1], expected[1], atol=1e-6)
+    assert_array_equal(actual[2], expected[2])
+
+
+def assert_exact(learner, X, y, n_labels, patients, pooled=False, n_left_out=PATIENTS):
+    fit, rows = learner.fit(X, y, n_labels), np.arange(n_left_out)
+    for x, *results in zip(patients, *hedge(fit, fit.try_patients(patients), pooled), strict=True):
+        assert_agrees(learner, X, y, n_labels, x, pooled, *results)
+    for row, *results in zip(rows, *hedge(fit, fit.try_left_out(rows), pooled, rows), strict=True):
+        assert_agrees(learner, np.delete(X, row, axis=0), np.delete(y, row), n_labels, X[row], pooled, *results)
+
+
+@pytest.fixture
+def fallbacks(monkeypatch):
+    """The solutions that updates handed to the general solver."""
+    handed, finish = [], svm_update.finish
+    monkeypatch.setattr(svm_update, "finish", lambda solution: handed.append(solution) or finish(solution))
+    return handed
+
+
+@pytest.mark.parametrize("kind", ["plain", "repeated", "binary"])
+@pytest.mark.parametrize("kernel", [RBF, LINEAR, POLY], ids=lambda kernel: kernel.name)
+@pytest.mark.parametrize(("weights", "pooled"), [(None, False), ((0.6, 1.7), True)])
+def test_two_labels_agree_with_libsvm(kind, kernel, weights, pooled, fallbacks):
+    X, y, patients = cohort(kind)
+    assert_exact(SVMLearner(kernel, label_weights=weights), X, y, 2, patients, pooled)
+    assert not fallbacks
+
+
+@pytest.mark.parametrize("kind", ["repeated", "binary"])
+@pytest.mark.parametrize(("balanced", "pooled"), [(False, True), (True, False)])
+def test_four_labels_agree_with_libsvm(kind, balanced, pooled):
+    X, y, patients = cohort(kind, n=90, n_labels=4)
+    learner = SVMLearner(RBF, 2.0, balanced_weights(y, 4), balanced_machines=balanced)
+    assert_exact(learner, X, y, 4, patients[:3], pooled, n_left_out=3)
+
+
+def test_the_bare_multiplier_agrees_with_libsvm():
+    X, y, patients = cohort("repeated")
+    assert_exact(SVMLearner(RBF, C=10.0, score="alpha"), X, y, 2, patients)
+
+
+def test_the_bias_is_libsvms_midpoint_when_no_row_is_on_a_margin():
+    X, _, patients = cohort("plain", n=21)
+    assert_exact(SVMLearner(RBF, C=1 / 64), X, np.arange(21) % 2, 2, patients)
+
+
+def test_a_large_margin_set_agrees_with_libsvm_by_the_path_alone(fallbacks):
+    X, y, patients = cohort("binary", n=600, d=60)
+    learner = SVMLearner(Kernel("rbf", 0.03), C=4.0)
+    fit = learner.fit(X, y, 2)
+    assert fit.machines[0].updater.solution.free.sum() > 100
+    assert_exact(learner, X, y, 2, patients[1:3], n_left_out=2)
+    hedge(fit, fit.try_left_out(np.arange(600)), left_out=np.arange(600))
+    assert not fallbacks
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 8])
+@pytest.mark.parametrize("kind", ["plain", "binary"])
+def test_the_path_does_nearly_all_of_a_leave_one_out(kind, d, fallbacks):
+    X, y, _ = cohort(kind, n=300, d=d)
+    fit, rows = SVMLearner(Kernel("rbf", 0.25 / d), 1.0, balanced_weights(y, 2)).fit(X, y, 2), np.arange(300)
+    hedge(fit, fit.try_left_out(rows), left_out=rows)
+    assert len(fallbacks) <= 3
+
+
+@pytest.mark.parametrize("fault", [0.0, 0.3, np.nan])
+def test_the_general_solver_puts_a_wrong_path_right(fault, monkeypatch, fallbacks):
+    follow = svm_update.Tableau.follow
+    monkeypatch.setattr(svm_update.Tableau, "follow", lambda *given: fault * follow(*given))
+    X, y, patients = cohort("repeated")
+    assert_exact(SVMLearner(RBF), X, y, 2, patients)
+    assert len(fallbacks) > PATIENTS
+
+
+def test_a_cohort_too_large_to_store_its_kernel_agrees_with_libsvm(monkeypatch):
+    monkeypatch.setattr(gram, "MOST_STORED_POINTS", 100)
+    X, y, patients = cohort("plain", n=2200)
+    learner = SVMLearner(RBF)
+    fit = learner.fit(X, y, 2)
+    assert fit.gram.stored is None
+    after = libsvm(learner, np.vstack([X, patients[2]]), np.append(y, 0), 2, patients)[0]
+    assert_allclose(fit.with_example(patients[2], 0).outputs(patients), after, atol=5e-5)
+    assert np.abs(fit.outputs(patients) - after).max() > 1e-3
+
+
+@pytest.mark.parametrize(("kind", "n_labels"), [("plain", 2), ("repeated", 3), ("binary", 3)])
+@pytest.mark.parametrize("start", [0, 1])
+def test_learning_one_at_a_time_is_a_fit_on_all(kind, n_labels, start, fallbacks):
+    X, y, patients = cohort(kind, n=150, n_labels=n_labels)
+    learner = SVMLearner(RBF, label_weights=(0.7, 1.3, 2.1)[:n_labels])
+    fit = learner.fit(X[:start], y[:start], n_labels)
+    for x, label in zip(X[start:], y[start:], strict=True):
+        fit = fit.with_example(x, label)
+    whole = learner.fit(X, y, n_labels)
+    assert_same_hedges(hedge(fit, fit.try_patients(patients)), hedge(whole, whole.try_patients(patients)))
+    assert len(fallbacks) <= n_labels
+
+
+def test_a_fit_is_unchanged_by_its_successors_and_they_by_each_other():
+    X, y, patients = cohort("plain")
+    learner = SVMLearner(RBF)
+    parent = learner.fit(X, y, 2).with_example(patients[2], 0)
+    children = [parent.with_example(x, 1) for x in patients[3:]]
+    for fit in [parent, *children]:
+        fresh, rows = learner.fit(fit.X, fit.y, 2), np.arange(len(fit.y))
+        assert_same_hedges(
+            hedge(fit, fit.try_left_out(rows), left_out=rows), hedge(fresh, fresh.try_left_out(rows), left_out=rows)
+        )
+
+
+cases = partial(
+    given,
+    kind=st.sampled_from(["plain", "repeated", "binary"]),
+    kernel=st.sampled_from([RBF, LINEAR, POLY]),
+    n=st.integers(3, 60),
+    d=st.integers(1, 6),
+    n_labels=st.integers(2, 3),
+    seed=st.integers(0, 1000),
+)
+
+
+@cases(C=st.sampled_from([0.01, 1.0, 30.0]))
+def test_an_update_is_a_fit_from_nothing(kind, kernel, n, d, n_labels, seed, C):
+    X, y, patients = cohort(kind, n, d, n_labels, seed)
+    learner = SVMLearner(kernel, C, balanced_weights(y, n_labels))
+    fit = learner.fit(X, y, n_labels)
+    for x in patients[1:3]:
+        completed = learner.fit(np.vstack([X, x]), np.append(y, 1), n_labels)
+        left_out = completed.try_left_out(np.array([n]))
+        assert_same_hedges(hedge(fit, fit.try_patients(x[None])), hedge(completed, left_out, left_out=np.array([n])))
+
+
+@cases()
+def test_order_of_rows_and_columns_and_company_change_nothing(kind, kernel, n, d, n_labels, seed):
+    X, y, patients = cohort(kind, n, d, n_labels, seed)
+    learner, order = SVMLearner(kernel), np.random.default_rng(seed).permutation(n)
+    fit, shuffled = learner.fit(X, y, n_labels), learner.fit(X[order, ::-1], y[order], n_labels)
+    alone = [hedge(shuffled, shuffled.try_patients(x[None, ::-1])) for x in patients]
+    assert_same_hedges(
+        [np.concatenate(part) for part in zip(*alone, strict=True)], hedge(fit, fit.try_patients(patients))
+    )
+
+
+@pytest.mark.parametrize("n", [6, 150])
+@pytest.mark.parametrize(
+    ("kernel", "spread"), [(Kernel("rbf", 1e-9), 1), (Kernel("rbf", 1e9), 1), (RBF, 0), (LINEAR, 0)]
+)
+def test_a_kernel_that_sees_nothing_gives_everyone_the_same_output(n, kernel, spread):
+    X, y, patients = cohort("plain", n=n)
+    fit, rows = SVMLearner(kernel).fit(spread * X, y, 2), np.arange(n)
+    expected = libsvm(SVMLearner(kernel), spread * X, y, 2, spread * patients[2:])[0]
+    assert_allclose(fit.outputs(spread * patients[2:]), expected, atol=1e-5)
+    outputs, tre, p_values = hedge(fit, fit.try_left_out(rows), left_out=rows)
+    assert all(np.ptp(outputs[y == label, 1]) < 1e-5 for label in (0, 1))
+    assert np.all((tre > 0) & (tre <= 1)) and np.all((p_values > 0) & (p_values <= 1))
+
+
+def test_a_label_with_no_rows_is_on_the_margin_of_the_rest_and_cannot_be_excluded():
+    X, y, patients = cohort("plain")
+    y[0] = 2
+    fit = SVMLearner(RBF).fit(X, y, 4)
+    outputs, _, p_values = hedge(fit, fit.try_patients(patients))
+    assert_allclose(outputs[:, 3], -1)
+    assert_array_equal(p_values[:, 3], 1)
+    assert_allclose(fit.try_left_out(np.array([0])).outputs[0, 2:], -1)
+
+
+def test_balanced_machines_are_plain_weights_for_two_labels():
+    learner = SVMLearner(RBF, 2.0, balanced_weights(np.array([0, 0, 0, 1]), 2))
+    assert_allclose(replace(learner, balanced_machines=True).signed_bounds(2), [[-4 / 3, 4]])
+
+
+def test_threads_and_copies_give_the_same_answers():
+    X, y, _ = cohort("plain", n=300, d=2)
+    batches = np.arange(300).reshape(12, -1)
+
+    def p_values(fit, rows):
+        return hedge(fit, fit.try_left_out(rows), left_out=rows)[2]
+
+    fit = SVMLearner(RBF).fit(X, y, 2)
+    saved = pickle.dumps(fit)
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(
+            list(pool.map(partial(p_values, fit), batches)), [p_values(pickle.loads(saved), rows) for rows in batches]
+        )
+    assert len(saved) < 8 * 300 * 300 / 4
+
+
+def test_a_kernel_that_overflows_is_refused_by_name():
+    X, y, _ = cohort("plain")
+    with pytest.raises(InputError, match="too large"):
+        SVMLearner(Kernel("poly", 1e9, 40)).fit(X, y, 2)
+
+
+def test_digits_with_a_fifth_degree_polynomial_agree_with_libsvm(reference_data):
+    usps = np.load(reference_data / "usps" / "usps_int16.npz")
+    X, y = usps["X"][:601] / 1000, (usps["y"][:601] % 3).astype(np.intp)
+    assert_exact(SVMLearner(Kernel("poly", 1 / 256, 5), C=10.0), X[:600], y[:600], 3, X[600:], n_left_out=1)
