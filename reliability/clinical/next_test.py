@@ -49,7 +49,7 @@ class NextTests:
     def likely(self) -> tuple[NextTest, ...]:
         """Those with at least an even chance, the best first."""
         likely = (test for test in self.tests if (test.chance or 0) >= LIKELY)
-        return tuple(sorted(likely, key=lambda test: -(test.chance or 0)))
+        return tuple(sorted(likely, key=lambda test: (test.chance, test.settled_right), reverse=True))
 
 
 def is_settled(p_values: Floats, epsilon: float) -> Bools:
@@ -92,7 +92,7 @@ def estimate_step(
     cohort, added = now.cohort, sorted(set(after.fields) - set(now.fields))
     rows, in_now, in_after = np.intersect1d(now.hedger.rows, after.hedger.rows, return_indices=True)
     eligible = ~is_settled(now.hedger.record.p_values[in_now], epsilon)
-    eligible &= np.isfinite(cohort.values[np.ix_(rows, added)]).any(axis=1)
+    eligible &= np.isfinite(cohort.values[:, added][rows]).any(axis=1)
     later = after.hedger.record.p_values[in_after]
     settled = is_settled(later, epsilon)
     right = settled & (later.argmax(axis=1) == cohort.outcome[rows])
@@ -100,7 +100,7 @@ def estimate_step(
     # The findings and what the model makes of them count equally: findings alone weigh the irrelevant ones in full.
     remoteness = (
         _relative_distances(now.inputs.encode(values), now.hedger.distance.X[rows])
-        + _relative_distances(probabilities, now.hedger.record.probabilities[in_now])
+        + _relative_distances(probabilities, now.hedger.probabilities(now.hedger.record.outputs[in_now]))
     ) / 2
     if (strata := now.strata(values)) is not None:
         remoteness[strata[:, None] != now.strata(cohort.values[rows])] = np.inf

@@ -108,7 +108,7 @@ def _forecasts(
         now, later = prepare(cohort, known, method), next_test_models(cohort, known)
         hedges = now.hedge(values[complete])
         for count, (step, fields) in enumerate(later.items()):
-            had_it = np.isfinite(values[np.ix_(complete, fields)]).sum(axis=1) > len(known)
+            had_it = np.isfinite(values[complete][:, fields]).sum(axis=1) > len(known)
             asked = had_it & ~is_settled(hedges.p_values, epsilon)
             patients, after = complete[asked], prepare(cohort, fields, method)
             tests = estimate_step(step, now, after, only(values[patients], known), hedges.probabilities[asked], epsilon)

@@ -45,7 +45,7 @@ class StoppingError:
     n: int
     stopping: Estimate
     one_look: Estimate
-    """With one look, after every step."""
+    """With one look, once all steps are done."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def evaluate_stepwise(
     for done, (step, fields) in enumerate(so_far.items()):
         report = stage(progress, done / len(so_far), (done + 1) / len(so_far))
         scored = score_cohort(cohort, method, epsilon, prior, fields, report)
-        recorded = np.isfinite(cohort.values[:, added[step]]).any(axis=1)
+        recorded = np.isfinite(cohort.values[:, added[step]]).sum(axis=1) > 0
         looked_at = recorded & ~stopped
         settled = looked_at & is_settled(scored.hedges.p_values, epsilon)
         sure = recorded & ~baseline_stopped & (scored.baseline_label != UNCERTAIN)

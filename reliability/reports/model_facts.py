@@ -33,7 +33,7 @@ class Section:
 def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> tuple[Section, ...]:
     """From the cohort's own evaluation and, where it has steps, its stepwise work-up."""
     definition = cohort.definition
-    tables = (overview([result]), by_label(result), by_step([result]), stepwise and by_sex_table(stepwise))
+    tables = (overview([result]), by_label(result), by_step([result]), by_sex_table(stepwise) if stepwise else None)
     return (
         _section(
             "Summary",
@@ -71,7 +71,6 @@ def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -
             {
                 "Source": definition.citation or "Not stated in the cohort's definition.",
                 "Licence": definition.licence,
-                "Reading the table": " ".join(cohort.notes),
                 "Data digest": cohort.digest[:16],
                 "Format": "After Sendak and others, npj Digital Medicine 2020;3:41.",
             },
@@ -128,7 +127,7 @@ def _warnings(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> 
         "Other diagnoses": f"It knows only these {len(cohort.labels)} outcomes, and will offer them for any illness.",
         "Too few patients": f"These can never be ruled out at this accepted error: {listed(rare)}." if rare else "",
         "Other patients": f"{ASSUMPTION} The probabilities reflect this cohort's mix of diagnoses.",
-        "By sex": (stepwise and miscalibration(stepwise)) or "",
+        "By sex": (miscalibration(stepwise) or "") if stepwise else "",
         "Stopping early": f"{SEVERAL_LOOKS} {stopping_words(stepwise)}" if stepwise else "",
         "Not for": "Deciding on treatment or discharge, or for a patient marked unlike anyone in the cohort.",
         "Stop using it if": "Patients are often marked unlike the cohort, or errors exceed the figures above.",

@@ -52,7 +52,7 @@ def one_page(title: str, blocks: Sequence[Block]) -> bytes:
         fitted = [
             (block, _shortened(texts, len(block.texts), room)) for block, texts in zip(blocks, printable, strict=True)
         ]
-        if page.lay_out(fitted, room.points, draw=False) <= page.h - _MARGIN:
+        if page.lay_out(fitted, room.points, draw=False):
             break
     page.lay_out(fitted, room.points, draw=True)
     return bytes(page.output())
@@ -91,8 +91,8 @@ class _Page(FPDF):
         self.has_codes = True
         return f"[U+{ord(character):04X}]"
 
-    def lay_out(self, blocks: list[tuple[Block, list[str]]], points: float, draw: bool) -> float:
-        """Where the text ends, from the top of the page."""
+    def lay_out(self, blocks: list[tuple[Block, list[str]]], points: float, draw: bool) -> bool:
+        """Whether it all fits on the page."""
         top, across = _MARGIN, self.w - 2 * _MARGIN
         for block, texts in blocks:
             self.set_font("sans", "B" if block.bold else "", points * block.scale)
@@ -109,4 +109,6 @@ class _Page(FPDF):
                         self.multi_cell(width, line, text, align="L", dry_run=not draw, output=MethodReturnValue.HEIGHT)
                     )
                 top += max(heights) + 0.04 * points
-        return top
+                if top > self.h - _MARGIN:
+                    return False
+        return True

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.definition import Definition
+from reliability.cohorts.definition import Definition, Field
 from reliability.reports.numbers import level, listed
 from reliability.reports.verdict_words import (
     INTENDED_USE,
@@ -18,12 +18,14 @@ from reliability.reports.verdict_words import (
 from reliability.version import __version__
 
 
+def value_text(field: Field, value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:.6g} {field.unit or ''}".rstrip()
+
+
 def finding_texts(definition: Definition, findings: Mapping[str, str | float]) -> list[tuple[str, str]]:
-    """Each finding's label and value, with its unit."""
-    return [
-        (field.label, value if isinstance(value, str) else f"{value:.6g} {field.unit or ''}".rstrip())
-        for field, value in zip(map(definition.field, findings), findings.values(), strict=True)
-    ]
+    """Each finding's label and value."""
+    fields = map(definition.field, findings)
+    return [(field.label, value_text(field, findings[field.name])) for field in fields]
 
 
 def findings_line(definition: Definition, findings: Mapping[str, str | float]) -> str:

@@ -9,7 +9,7 @@ from reliability.clinical.records import Assessment
 from reliability.cohorts.definition import Definition
 from reliability.reports.numbers import chance, listed
 from reliability.reports.patient_charts import wrapped
-from reliability.reports.patient_text import finding_texts, findings_line
+from reliability.reports.patient_text import findings_line, value_text
 from reliability.reports.report import Chart, Column, Report, Table
 from reliability.reports.style import BLUE, ORANGE, figure, guide
 from reliability.reports.verdict_words import baseline_chance, baseline_name, verdict
@@ -41,7 +41,8 @@ def _pushes_chart(definition: Definition, result: Reasons, toward: list[Push], a
         return findings_line(definition, {push.field: push.value})
 
     def factor(push: Push) -> str:
-        return f"{'×' if push.log_odds > 0 else '÷'}{exp(abs(push.log_odds)):,.1f}"
+        times = exp(abs(push.log_odds))
+        return f"{'×' if push.log_odds > 0 else '÷'}{times:,.{int(times < 10)}f}"
 
     shown = [*away, *reversed(toward)]
     sizes, rows = [push.log_odds for push in shown], list(range(len(shown)))
@@ -83,7 +84,7 @@ def _pushes_chart(definition: Definition, result: Reasons, toward: list[Push], a
 def _similar_table(definition: Definition, result: Reasons) -> Table:
     def row(similar: SimilarPatients) -> tuple[str, str]:
         theirs = {name: similar.findings.get(name, _NOT_KNOWN) for name in result.findings}
-        differing = {name: value for name, value in theirs.items() if value != result.findings[name]}
+        differing = {name: _rounded(value) for name, value in theirs.items() if value != result.findings[name]}
         same = len(theirs) - len(differing)
         findings = f"{findings_line(definition, differing)}. {f'The other {same} the same.' if same > 1 else ''}"
         counts = [f"{label} ({count})" for label, count in similar.outcomes.items()]
@@ -92,21 +93,25 @@ def _similar_table(definition: Definition, result: Reasons) -> Table:
 
     reading = (
         "The nearest first, on the findings entered, each counting alike. Patients with equal findings share a row, "
-        "with their count. So few patients are examples, not a rate."
+        "with their count. They are examples, too few to give a rate."
     )
     whose = "simulated patients" if definition.simulated else "patients"
     columns = (Column("Proved to have"), Column("What differs from this patient"))
     return Table(f"The most similar {whose} in the cohort", columns, tuple(map(row, result.similar)), reading)
 
 
+def _rounded(value: str | float) -> str | float:
+    """To three digits: an age to the day would be a date of birth."""
+    return value if isinstance(value, str) else float(f"{value:.3g}")
+
+
 def what_if_table(definition: Definition, entered: Assessment, supposed: Assessment) -> Table:
     label, both = followed_label(entered), (entered, supposed)
-    rows = [
-        finding_texts(definition, {field.name: entered.findings.get(field.name, _NOT_KNOWN)})[0]
-        + finding_texts(definition, {field.name: supposed.findings.get(field.name, _NOT_KNOWN)})[0][1:]
-        for field in definition.fields
-        if entered.findings.get(field.name) != supposed.findings.get(field.name)
-    ]
+    rows: list[tuple[str, ...]] = []
+    for field in definition.fields:
+        values = [result.findings.get(field.name, _NOT_KNOWN) for result in both]
+        if values[0] != values[1]:
+            rows.append((field.label, *(value_text(field, value) for value in values)))
     rows += [
         (f"Probability of {each}", *(chance(result.probabilities[each]) for result in both))
         for each in dict.fromkeys([label, followed_label(supposed)])

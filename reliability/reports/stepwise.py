@@ -21,7 +21,7 @@ def stopping_words(result: Stepwise) -> str:
     overall = result.overall
     by_label = "; ".join(f"{each.label} {each.stopping.value:.1%}" for each in result.by_label)
     return (
-        f"In this cohort, that way of stopping lost the true diagnosis for {overall.stopping.value:.1%} of {result.n:,} "
+        f"In this cohort, stopping early lost the true diagnosis for {overall.stopping.value:.1%} of {result.n:,} "
         f"patients, against {overall.one_look.value:.1%} with one look at the end and an accepted error of "
         f"{level(result.epsilon)}. By true diagnosis: {by_label}."
     )
@@ -76,7 +76,14 @@ def _settled_chart(result: Stepwise) -> Chart:
 
 
 def _steps_table(result: Stepwise, baseline: str) -> Table:
-    names = ("Had the step", "Spared it", "First settled here", "Wrongly", f"{baseline}: first sure here", "Wrongly")
+    names = (
+        "Had the step",
+        "Spared it",
+        "First settled here",
+        "Settled wrongly",
+        f"{baseline}: sure",
+        "Sure but wrong",
+    )
     rows = tuple(
         (capitalised(s.step), s.recorded, s.spared, s.settled, s.wrong, s.baseline_settled, s.baseline_wrong)
         for s in result.steps
@@ -90,12 +97,12 @@ def _errors_table(result: Stepwise) -> Table:
         Column("True diagnosis"),
         Column("Patients", "count"),
         Column("Stopping at the first single diagnosis", "percent"),
-        Column("One look, after every step", "percent"),
+        Column("One look, at the end", "percent"),
     )
     rows = tuple((e.label or "All patients", e.n, e.stopping, e.one_look) for e in (result.overall, *result.by_label))
     reading = (
         f"With 95% intervals. The accepted error of {level(result.epsilon)} covers only the last column. "
-        "A patient who is never settled keeps the set of the last step."
+        "A patient who is never settled keeps the set of the last step done."
     )
     return Table("How often the true diagnosis is lost", columns, rows, reading)
 

@@ -66,8 +66,14 @@ def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
             hoverinfo="skip",
         )
 
+    # Unknown findings can leave the baseline a range, which its point stands in the middle of.
+    their_words = [
+        baseline_chance(result.baseline) if result.baseline.about == label else chance(middle)
+        for result, middle in zip(done.values(), theirs, strict=True)
+    ]
     higher = [own >= other for own, other in zip(ours, theirs, strict=True)]
     baseline = course(rule, theirs, [not each for each in higher], GREEN, "dash", "diamond")
+    baseline.text = their_words
     baseline.error_y = {"array": [(each.high - each.low) / 2 for each in ranges], "width": 0, "color": GREEN}
     width = max(_TICK_CHARACTERS // len(steps), 6)
 
@@ -86,8 +92,8 @@ def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
         legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
     )
     figures = (
-        f"after {steps[place].name}, {chance(own)} ({rule} {chance(other)})"
-        for place, own, other in zip(done, ours, theirs, strict=True)
+        f"after {steps[place].name}, {chance(own)} ({rule} {other})"
+        for place, own, other in zip(done, ours, their_words, strict=True)
     )
     reading = f"Probability of {label}: {'; '.join(figures)}."
     return Chart(f"Probability of {label} after each step", plot, reading)
@@ -120,14 +126,14 @@ def next_test_report(result: NextTests) -> Report:
     columns = tuple(map(Column, ("Step", "Chance it settles", "Similar patients")))
     reading = (
         "Similar patients are the cohort's nearest on what is known now, who were unsettled then and had the step. "
-        f"Each step is taken alone. {SETTLED} Risk, cost and delay are not weighed: this is no advice to test."
+        f"Each step is taken alone. {SETTLED} Risk, cost and delay are not weighed: this is not advice to test."
     )
     table = Table("The chance that each step settles it", columns, tuple(map(_next_test_row, result.tests)), reading)
     return Report("Next test", (_outlook(result),), (table,))
 
 
 def _test_name(test: NextTest) -> str:
-    return f"the rest of {test.step}" if test.partly_done else test.step
+    return f"{test.step} (the rest)" if test.partly_done else test.step
 
 
 def _outlook(result: NextTests) -> str:
@@ -137,7 +143,7 @@ def _outlook(result: NextTests) -> str:
     if result.likely:
         best = result.likely[0]
         words = f"Likeliest to settle this patient: {_test_name(best)}, which settled {best.settled} of the "
-        words += f"{best.similar} similar patients."
+        words += f"{best.similar} similar patients, {best.settled_right} of them rightly."
     else:
         steps = "step that can be estimated" if unknown else "single step"
         words = f"No {steps} is likely to settle this patient: none has an even chance."

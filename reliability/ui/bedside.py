@@ -1,10 +1,11 @@
 """What lies under one patient's answer. Nothing is computed until it is opened, and then only that."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 import streamlit as st
 
+from reliability.clinical.context import SIMULATED
 from reliability.clinical.method import Method
 from reliability.clinical.next_test import next_test_models, next_tests
 from reliability.clinical.prepared import is_prepared
@@ -35,7 +36,7 @@ class _Patient:
     prior: str | None
     name: str
 
-    def fields(self, findings: dict) -> tuple[int, ...]:
+    def fields(self, findings: Mapping[str, object]) -> tuple[int, ...]:
         return known_fields(self.cohort, read_findings(self.cohort.definition, findings))
 
     def computed(
@@ -60,7 +61,7 @@ def show_bedside(cohort: Cohort, result: Assessment, method: Method, prior: str 
     if chosen:
         with st.container(border=True, gap="xsmall", key="bedside"), explained():
             if result.simulated:
-                write("This cohort is simulated, for teaching.", style="small")
+                write(SIMULATED, style="small")
             if result.unlike_cohort:
                 write("This patient is unlike anyone in the cohort: do not rely on what follows.", style="title")
             views[chosen](_Patient(cohort, result, method, prior, name))
@@ -84,7 +85,7 @@ def _work_up(patient: _Patient) -> None:
         write("Each step needs a model of its own, which takes a moment.", style="small")
         return
     _show(work_up_report(steps))
-    heading("Stopping early costs errors")
+    heading("Before you stop early")
     write(SEVERAL_LOOKS, style="small")
 
     # The SVM measures this with the models that it has anyway; the RVM needs slower ones.
@@ -143,7 +144,7 @@ def _what_if(patient: _Patient) -> None:
 
 def _supposed(field: Field, entered: str | float | None, prefix: str) -> str | float | None:
     """Starts as the entered value, and again whenever that is edited."""
-    label = plain(f"Supposed {field.label} ({field.unit})" if field.unit else f"Supposed {field.label}")
+    label = plain(f"What if {field.label} ({field.unit}) were" if field.unit else f"What if {field.label} were")
     key = f"{prefix}/{field.name}/{entered}"
     if field.levels:
         index = None if entered is None else field.levels.index(str(entered))

@@ -13,7 +13,7 @@ from reliability.ui.waiting import when_asked
 from reliability.ui.widgets import pick_settings
 
 _STYLE = """<style>
-.facts { display: grid; grid-template-columns: minmax(7rem, 11rem) minmax(0, 55rem); gap: 0.3rem 1rem; margin: 0; }
+dl.facts.facts { padding: 0; display: grid; grid-template-columns: 11rem minmax(0, 55rem); gap: 0.3rem 1rem; }
 .facts dt { font-weight: 600; }
 .facts dt, .facts dd { margin: 0; overflow-wrap: anywhere; }
 </style>"""

@@ -1,0 +1,104 @@
+import io
+
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from reliability import assess, load_cohort
+from reliability.clinical.next_test import next_tests
+from reliability.cohorts.definition import definition_toml
+from reliability.cohorts.patients import describe_findings
+from reliability.evaluation.next_test_check import check_next_tests
+from reliability.evaluation.stepwise import evaluate_stepwise
+from reliability.reports.numbers import chance
+from reliability.reports.patient_text import note_text
+from reliability.reports.stepwise import stopping_words
+from tests.browser.actions import download, enter, go_to, main_text, press, switch_to, upload, visit
+from tests.browser.harness import choose, settle
+from tests.stepped import HINT, LABELS, LEVELS, STEPS, stepped_cohort
+
+CAD = load_cohort("cad")
+FULL = dict(next(iter(CAD.definition.examples.values())))
+
+
+@pytest.fixture
+def bedside(page):
+    return page.locator(".st-key-bedside")
+
+
+def suppose(page, label):
+    choose(page, "Findings to suppose", label)
+    page.keyboard.press("Escape")
+
+
+def test_each_view_follows_the_patient_and_equals_the_library(app, page, bedside):
+    visit(page, app.url)
+    enter(page, "Age", "55")
+    assert not bedside.count()
+    switch_to(page, "Next test")
+    for test in next_tests(CAD, {"age": 55}).tests:
+        assert f"{test.settled} of {test.similar} settled" in bedside.inner_text()
+
+    press(page, "New patient")
+    assert not bedside.count()
+    press(page, "Load an example")
+    assert "nothing to settle" in bedside.inner_text()
+    switch_to(page, "Work-up")
+    assert stopping_words(evaluate_stepwise(CAD)) in bedside.inner_text()
+    enter(page, "Calcified vessels", "0")
+    findings = FULL | {"calcified_vessels": 0}
+    result = assess(CAD, findings)
+    shown = page.locator(".measure .value").first.inner_text()
+    assert shown == chance(result.probabilities["CAD"]) and f"after fluoroscopy, {shown} " in bedside.inner_text()
+
+    switch_to(page, "What if")
+    suppose(page, "ST depression")
+    enter(page, "What if ST depression", "99")
+    assert "'99'" in bedside.get_by_role("alert").inner_text() and not bedside.locator("table").count()
+    enter(page, "What if ST depression", "0")
+    supposed = chance(assess(CAD, findings | {"st_depression": 0}).probabilities["CAD"])
+    assert f"Probability of CAD\t{shown}\t{supposed}" in bedside.inner_text() and supposed != shown
+    assert page.locator(".measure .value").first.inner_text() == shown
+
+    enter(page, "Name or reference", "Żółć Щербаков")
+    switch_to(page, "Notes and PDF")
+    assert bedside.locator("code").inner_text().strip() == note_text(CAD, result, "Żółć Щербаков")
+    (sheet,) = PdfReader(io.BytesIO(download(page, "one-page PDF"))).pages
+    assert "Żółć Щербаков" in sheet.extract_text() and "ST depression: 2.2 mm" in sheet.extract_text()
+
+
+def test_the_cohorts_work_up_and_its_check(app, page):
+    visit(page, f"{app.url}/work_up")
+    assert stopping_words(evaluate_stepwise(CAD)) in main_text(page)
+    press(page, "Check them")
+    assert f"Over {check_next_tests(CAD).overall.n:,} estimates" in main_text(page)
+
+
+def test_an_own_cohorts_markup_stays_text_everywhere(app, page, bedside):
+    cohort = stepped_cohort()
+    table = pd.DataFrame([describe_findings(cohort.definition, row) for row in cohort.values])
+    visit(page, f"{app.url}/own_cohort")
+    upload(page, "own.toml", definition_toml(cohort.definition), picker=1)
+    upload(page, "own.csv", table.assign(outcome=[LABELS[label] for label in cohort.outcome]).to_csv(index=False))
+    press(page, "Use this cohort")
+
+    def shows(place, *texts):
+        text = place.inner_text().replace("\u2060", "")
+        assert [each for each in texts if each not in text] == []
+        assert not place.locator("a[href*='x.test'], u, s, i, em, strong, .katex").count()
+
+    go_to(page, "One patient")
+    press(page, "Load an example")
+    for view, texts in {"Work-up": (STEPS[1], *LABELS), "Next test": STEPS[1:2], "Reasons": (HINT, LEVELS[1])}.items():
+        switch_to(page, view)
+        shows(bedside, *texts)
+    bedside.locator(".ytick", has_text=HINT).wait_for()
+    switch_to(page, "What if")
+    suppose(page, HINT)
+    bedside.get_by_role("combobox").last.click()
+    page.get_by_role("option", name=LEVELS[0]).click()
+    settle(page)
+    shows(bedside, f"What if {HINT} were", f"{HINT}\t{LEVELS[1]}\t{LEVELS[0]}")
+    for link in ("Work-up in steps", "Model Facts"):
+        go_to(page, link)
+        shows(page.get_by_test_id("stMain"), STEPS[0], *LABELS)
