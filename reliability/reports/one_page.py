@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import matplotlib
 from fpdf import FPDF
-from fpdf.enums import MethodReturnValue
 
 # Matplotlib's DejaVu Sans covers Latin, Greek and Cyrillic, so no font need be on the machine.
 _FONTS = {"": "DejaVuSans.ttf", "B": "DejaVuSans-Bold.ttf"}
@@ -68,7 +68,7 @@ def _shortened(texts: list[str], count: int, room: _Room) -> list[str]:
 class _Page(FPDF):
     def __init__(self, title: str) -> None:
         super().__init__(format="A4")
-        self.alias_nb_pages(None)  # Or "{nb}" in a name would become the number of pages.
+        self.alias_nb_pages("")  # Or "{nb}" in a name would become the number of pages.
         self.set_title(title)
         self.set_lang("en")
         self.set_auto_page_break(False)
@@ -105,9 +105,8 @@ class _Page(FPDF):
                 heights = []
                 for column, text in enumerate(texts[start : start + block.columns]):
                     self.set_xy(_MARGIN + column * (width + _GUTTER), top)
-                    heights.append(
-                        self.multi_cell(width, line, text, align="L", dry_run=not draw, output=MethodReturnValue.HEIGHT)
-                    )
+                    height = self.multi_cell(width, line, text, align="L", dry_run=not draw, output="HEIGHT")
+                    heights.append(cast(float, height))
                 top += max(heights) + 0.04 * points
                 if top > self.h - _MARGIN:
                     return False

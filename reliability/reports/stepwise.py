@@ -161,6 +161,8 @@ def next_test_check_report(result: NextTestCheck) -> Report:
     notes = (
         "Each fifth of the cohort in turn was taken out and treated as new patients, from each point of the work-up "
         "up to which they had every finding.",
+        "Four fifths of a cohort settle fewer patients than the whole, and far fewer where that leaves a diagnosis "
+        "too rare to rule out.",
         "The 95% intervals by size of estimate are rather narrow, as one patient can have several estimates.",
     )
     return Report(title, tuple(summary), parts, notes)

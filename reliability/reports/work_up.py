@@ -117,7 +117,8 @@ def _work_up_table(steps: Sequence[WorkUpStep], final: Assessment) -> Table:
     return Table("The answer after each step", tuple(map(Column, names)), tuple(map(row, steps)), reading)
 
 
-def next_test_report(result: NextTests) -> Report:
+def next_test_report(result: NextTests, too_few: Sequence[str] = ()) -> Report:
+    """`too_few` are the labels that the cohort is too small to rule out."""
     if result.settled:
         words = "One diagnosis is left already, so there is nothing to settle. Further findings could still change it."
         return Report("Next test", (words,), ())
@@ -129,7 +130,8 @@ def next_test_report(result: NextTests) -> Report:
         f"Each step is taken alone. {SETTLED} Risk, cost and delay are not weighed: this is not advice to test."
     )
     table = Table("The chance that each step settles it", columns, tuple(map(_next_test_row, result.tests)), reading)
-    return Report("Next test", (_outlook(result),), (table,))
+    limit = [f"The cohort has too few patients like this with {listed(too_few)} to rule that out."] if too_few else []
+    return Report("Next test", (_outlook(result), *limit), (table,))
 
 
 def _test_name(test: NextTest) -> str:

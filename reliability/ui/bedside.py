@@ -104,7 +104,7 @@ def _next_test(patient: _Patient) -> None:
     if tests is None:
         write("Each step not done needs a model of its own, which takes a moment.", style="small")
     else:
-        _show(next_test_report(tests))
+        _show(next_test_report(tests, result.too_few_to_rule_out))
 
 
 def _reasons(patient: _Patient) -> None:

@@ -109,6 +109,11 @@ def test_the_next_test_in_words(counts, words):
     assert not re.search(r"\b(0|100)%", str(report.parts))
 
 
+def test_the_next_test_names_a_diagnosis_too_rare_to_rule_out():
+    tests = NextTests(False, (NextTest("step", False, 40, 0, 0),))
+    assert "too few patients like this with Rare" in next_test_report(tests, ["Rare"]).summary[1]
+
+
 def test_the_work_up_says_when_a_later_step_overturns_an_earlier():
     steps = work_up(stepped_cohort(), MARKED, epsilon=0.4)
     assert f"only {LABELS[1]} was left, but later findings changed that" in work_up_report(steps).summary[0]
