@@ -42,7 +42,10 @@ class SVMLearner:
             for label, side in enumerate(sides):
                 total = plus if side > 0 else minus
                 total += abs(side) * np.bincount(point[y == label], minlength=len(gram))
-            machines.append(_Machine(self, Updater(solve(gram, plus, minus)).prepare(), point, sides[y]))
+            updater = Updater(solve(gram, plus, minus))
+            # Now, so that the first patient waits no longer than the rest.
+            updater.prepare()
+            machines.append(_Machine(self, updater, point, sides[y]))
         return _SVMFit(X, y, n_labels, tuple(machines), self, gram)
 
     def signed_bounds(self, n_labels: int) -> Floats:

@@ -89,7 +89,7 @@ def _polish(solution: Solution, attempt: int) -> Solution:
         margin = MarginSet.among(solution, (lowest - f).argmax(keepdims=True))
         solution = Solution(solution.gram, solution.plus, solution.minus, solution.beta, f + (lowest - f).max())
     n_violators = int((solution.excess > solution.tolerance / 10).sum())
-    tableau = Tableau(solution, margin, min(2 * n_violators + 64 * (attempt + 1), 3 * _WORKING_SET))
+    tableau = Tableau(solution, margin, solution.excess, min(2 * n_violators + 64 * (attempt + 1), 3 * _WORKING_SET))
     repaired = solution.moved(tableau.points, tableau.repair())
     return repaired if repaired.feasible else solution
 

@@ -66,12 +66,12 @@ class MarginSet:
 
 
 class Tableau:
-    """The tableau of `margin` and the `n_others` points that are furthest past, or nearest to, their limits."""
+    """The tableau of `margin` and the `n_others` points of greatest `excess` over their limits."""
 
-    def __init__(self, solution: Solution, margin: MarginSet, n_others: int) -> None:
+    def __init__(self, solution: Solution, margin: MarginSet, excess: Floats, n_others: int) -> None:
         self.margin = margin
         s = len(margin.points)
-        distance = -solution.excess
+        distance = -excess
         distance[margin.points] = np.inf
         self.points = np.concatenate([margin.points, np.argsort(distance)[: min(n_others, len(distance) - s)]])
         width = len(self.points)

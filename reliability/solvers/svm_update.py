@@ -13,26 +13,30 @@ from reliability.solvers.svm_staircase import centre_biases
 from reliability.solvers.svm_tableau import MarginSet, Tableau
 from reliability.solvers.svm_updated import Updated
 
-_MOST_WATCHED = 5000
-"""Points off the margin in the widest tableau. A path that needs more goes to the general solver."""
+_MOST_WATCHED = 2400
+"""Points off the margin in a machine's own tableau."""
+_MOST_WATCHED_ON_RETRY = 3200
+_MOST_RETRIES = 4
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
 class Updater:
-    """A solution, and the tableaux that its updates have needed so far. Safe to share between threads."""
+    """A solution, and the tableau that its updates start from. Safe to share between threads."""
 
     def __init__(self, solution: Solution) -> None:
         self.solution = solution
-        self._tableaux: dict[int, Tableau] = {}
+        self._tableau: Tableau | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Updater, (self.solution,)
 
-    def prepare(self) -> "Updater":
-        """Make the first tableau now, so that the first patient waits no longer than the rest."""
-        if len(self.solution.beta):
-            self._tableau(0)
-        return self
+    def prepare(self) -> Tableau | None:
+        """The tableau, made on first need. A machine with no rows has none."""
+        base = self.solution
+        if self._tableau is None and len(base.beta):
+            margin = MarginSet.among(base, np.flatnonzero(base.free))
+            self._tableau = Tableau(base, margin, base.excess, min(4 * len(margin.points) + 96, _MOST_WATCHED))
+        return self._tableau
 
     def matters(self, outputs: Floats, sides: Floats | float) -> Bools:
         """Whether rows with these outputs and signed bounds can affect the machine. A zero stands for no row."""
@@ -50,14 +54,14 @@ class Updater:
         updated.f[0, -1] = outputs[0]
         successor = Updater(updated.solution(0, gram))
         # Nothing has moved, so the tableau still holds, unless it knows this point's old bounds.
-        tableau = self._tableaux.get(0)
-        if tableau is not None and probe.point[0] not in tableau.points:
-            successor._tableaux[0] = tableau
+        if self._tableau is not None and probe.point[0] not in self._tableau.points:
+            successor._tableau = self._tableau
         return successor
 
     def update(self, probes: Probes, removed: Floats, added: float) -> Updated:
         """For each probe on its own, the optimum once its point loses a row and gains one, given as signed bounds."""
-        return self._update(probes, *self._bounds_after(probes.point, removed, added), level=0)
+        plus, minus = self._bounds_after(probes.point, removed, added)
+        return self._update(self.prepare(), probes, plus, minus, retries=0)
 
     def _bounds_after(self, point: Ints, removed: Floats, added: float) -> Floats:
         before = self.solution.with_room[:2].take(point, axis=1)
@@ -65,31 +69,32 @@ class Updater:
         # A side that has lost its last row must have no bound at all, not a rounding error.
         return left * (left > 1e-12 * before) + np.maximum(_SIGNS * added, 0.0)
 
-    def _tableau(self, level: int) -> Tableau:
-        """Each level watches twice as many points off the margin as the one before."""
-        if level not in self._tableaux:
-            base = self.solution
-            margin = self._tableau(0).margin if level else MarginSet.among(base, np.flatnonzero(base.free))
-            n_others = min((4 * len(margin.points) + 96) * 2**level, _MOST_WATCHED)
-            self._tableaux[level] = Tableau(base, margin, n_others)
-        return self._tableaux[level]
-
-    def _update(self, probes: Probes, plus: Floats, minus: Floats, level: int) -> Updated:
-        base = self.solution
-        shape = len(plus), len(base.beta) + 1
-        updated = Updated(base, probes, plus, minus, np.zeros(shape), np.zeros(shape))
-        failed, can_widen = np.arange(len(plus)), False
-        if len(base.beta):
-            tableau = self._tableau(level)
-            failed = self._follow(tableau, updated)
-            can_widen = len(tableau.points) < min(len(base.beta), len(tableau.margin.points) + _MOST_WATCHED)
-        if len(failed) and can_widen:
-            wider = self._update(probes[failed], plus[failed], minus[failed], level + 1)
-            updated.beta[failed], updated.f[failed] = wider.beta, wider.f
+    def _update(self, tableau: Tableau | None, probes: Probes, plus: Floats, minus: Floats, retries: int) -> Updated:
+        shape = len(plus), len(self.solution.beta) + 1
+        updated = Updated(self.solution, probes, plus, minus, np.zeros(shape), np.zeros(shape))
+        failed = self._follow(tableau, updated) if tableau else np.arange(len(plus))
+        if not len(failed):
+            return updated
+        if tableau and retries < _MOST_RETRIES and (better := self._tableau_for(updated.f[failed], tableau, retries)):
+            again = self._update(better, probes[failed], plus[failed], minus[failed], retries + 1)
+            updated.beta[failed], updated.f[failed] = again.beta, again.f
         else:
             for trial in failed:
                 self._finish(updated, trial)
         return updated
+
+    def _tableau_for(self, f: Floats, tried: Tableau, retries: int) -> Tableau | None:
+        """One that watches the points passed on the way to the outputs `f`, unless `tried` watched them all."""
+        base = self.solution
+        lowest, highest = base.limits
+        excess = np.fmax(base.excess, np.fmax(lowest - f[:, :-1], f[:, :-1] - highest).max(axis=0))
+        passed = excess > 0
+        if np.count_nonzero(passed) == np.count_nonzero(passed[tried.points]):
+            return None
+        if retries:
+            excess[tried.points] = np.inf
+        n_others = 2 * np.count_nonzero(passed) + 64 + (len(tried.points) if retries else 0)
+        return Tableau(base, tried.margin, excess, min(int(n_others), _MOST_WATCHED_ON_RETRY))
 
     def _follow(self, tableau: Tableau, updated: Updated) -> Ints:
         """Fill `updated` with the ends of the paths, and return the trials in which those are not optimal."""
