@@ -74,7 +74,7 @@ def test_the_results_page_sets_our_figures_beside_the_papers(monkeypatch):
     assert "| leukemia | RVM RE | 0.089 | 0." in page
     assert "| CAD | Physicians | Published, on other patients | 72.0% | 4.0% | 0.790 |" in page
     assert "| CAD | Physicians | The paper's protocol | 75.5% " in page
-    assert "than the physicians. Does not hold under the paper's protocol" in page
+    assert "than the physicians | Does not hold | Supported for No CAD; contradicted for CAD." in page
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,13 @@ class Draws:
         value, resampled = self.figures[0], self.figures[1:]
         if np.isnan(value) or np.isnan(resampled).mean() > 0.5:
             return None
-        return Estimate(float(value), *np.nanquantile(resampled, [0.025, 0.975]).tolist())
+        # Rounded, so that the last bit of two equal figures never puts an interval on one side of 0.
+        return Estimate(*(np.round([value, *np.nanquantile(resampled, [0.025, 0.975])], 12) + 0.0).tolist())
+
+
+def direction(difference: Estimate | None) -> int:
+    """1 or −1 where the interval lies wholly above or below 0, and otherwise 0."""
+    return 0 if difference is None else int(difference.low > 0) - int(difference.high < 0)
 
 
 def checked_resamples(resamples: int) -> int:

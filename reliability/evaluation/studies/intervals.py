@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from reliability.arrays import Floats, Ints
+from reliability.clinical.assessment import NO_FINDINGS
 from reliability.clinical.prepared import fields_used
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder, usable_fields
@@ -113,7 +114,7 @@ def _patient_interval(
     cohort: Cohort, machine: RidgeConfidenceMachine, values: Floats, epsilon: float
 ) -> PatientInterval:
     if not (fields := fields_used(usable_fields(cohort), values)):
-        raise InputError("No finding that this cohort records is given; at least one is needed.")
+        raise InputError(NO_FINDINGS)
     encoder = Encoder.learn(cohort, fields)
     fitted, x = clone(machine).fit(encoder.encode(cohort.values), cohort.outcome), encoder.encode(values[None])
     low, high = fitted.predict_interval(x, epsilon)[0].tolist()

@@ -10,7 +10,7 @@ from reliability.clinical.method import MODELS, Method
 from reliability.cohorts.catalog import load_cohort
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate
-from reliability.evaluation.studies.bootstrap import RESAMPLES
+from reliability.evaluation.studies.bootstrap import RESAMPLES, direction
 from reliability.evaluation.studies.measures import (
     PHYSICIANS,
     PROTOCOLS,
@@ -23,7 +23,7 @@ from reliability.evaluation.studies.spreading import spread
 from reliability.parallel import Progress, silent
 from reliability.paths import DATA
 
-Side = Literal["for", "open", "against"]
+FOR, OPEN, AGAINST = 1, 0, -1
 Verdict = Literal["Holds", "Holds in part", "Not shown", "Does not hold"]
 
 
@@ -35,15 +35,15 @@ class Claim:
     protocol: str
     evidence: dict[str, Estimate | None]
 
-    def on(self, side: Side) -> list[str]:
-        return [name for name, difference in self.evidence.items() if side_of(difference) == side]
+    def on(self, side: int) -> list[str]:
+        return [name for name, difference in self.evidence.items() if direction(difference) == side]
 
     @property
     def verdict(self) -> Verdict:
         """Each claim is made of all its cases, so one interval on the wrong side is enough to fail it."""
-        if self.on("against"):
+        if self.on(AGAINST):
             return "Does not hold"
-        return "Not shown" if not self.on("for") else "Holds in part" if self.on("open") else "Holds"
+        return "Not shown" if not self.on(FOR) else "Holds in part" if self.on(OPEN) else "Holds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +61,6 @@ class PaperStudy:
     """By cohort and protocol."""
     physicians: tuple[AgainstPhysicians, ...]
     claims: tuple[Claim, ...]
-
-
-def side_of(difference: Estimate | None) -> Side:
-    """Where a difference's interval lies: above 0, across it, or below it."""
-    if difference is None or difference.low <= 0 <= difference.high:
-        return "open"
-    return "for" if difference.low > 0 else "against"
 
 
 def repeat_paper(

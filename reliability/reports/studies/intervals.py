@@ -9,6 +9,8 @@ from reliability.reports.studies.plots import PERCENT, estimates, percent, point
 from reliability.reports.style import figure, line_style
 
 _AXIS = {"title": "Confidence asked for", **PERCENT}
+_APART = 0.005
+"""The second machine's points would otherwise hide the first's."""
 
 
 def intervals_report(result: IntervalStudy) -> Report:
@@ -75,7 +77,12 @@ def _patient_table(machines: dict[str, MachineResult]) -> list[Table]:
 
 def _validity(machines: dict[str, MachineResult]) -> Chart:
     traces = [
-        estimates(name, [1 - each.epsilon for each in machine.levels], [each.covered for each in machine.levels], index)
+        estimates(
+            name,
+            [1 - each.epsilon + index * _APART for each in machine.levels],
+            [each.covered for each in machine.levels],
+            index,
+        )
         for index, (name, machine) in enumerate(machines.items())
     ]
     plot = figure(

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.journal import RISK_THRESHOLDS, JournalStudy, Validation
 from reliability.reports.numbers import level, listed
 from reliability.reports.report import Chart, Column, Report, Table
-from reliability.reports.studies.measures import direction
 from reliability.reports.studies.plots import PERCENT, band, decimal, estimates, forest, line, reference
 from reliability.reports.style import figure, line_style
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reliability.evaluation.metrics import Estimate, rate_estimate, roc
+from reliability.evaluation.metrics import rate_estimate, roc
+from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.measures import (
     PROTOCOLS,
     TRE_AGAINST_RE,
@@ -94,11 +95,6 @@ def threshold_table(result: MeasureComparison, shares: Sequence[float], title: s
         "more than was asked. A threshold picked here has seen these patients, and will do less well on new ones."
     )
     return Table(title, columns, tuple(rows), reading)
-
-
-def direction(difference: Estimate | None) -> int:
-    """1 or −1 where the interval lies wholly above or below 0."""
-    return 0 if difference is None else (difference.low > 0) - (difference.high < 0)
 
 
 def _name(figures: Figures) -> str:

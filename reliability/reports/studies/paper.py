@@ -1,14 +1,16 @@
 """The paper's tables beside ours. Every verdict follows from the computed intervals."""
 
+from collections import Counter
+
 from reliability.evaluation.studies.measures import PROTOCOLS
-from reliability.evaluation.studies.paper import Claim, PaperStudy, Side
-from reliability.reports.numbers import listed
+from reliability.evaluation.studies.paper import AGAINST, FOR, OPEN, Claim, PaperStudy
+from reliability.reports.numbers import capitalised, listed
 from reliability.reports.report import Cell, Chart, Column, Report, Table
 from reliability.reports.studies.measures import BOOTSTRAP_NOTE, PROTOCOL_NOTES, TABLE_2_TERMS, reliability_rocs
 from reliability.reports.studies.physicians import aim_sentences, settled_table
 from reliability.reports.studies.plots import forest
 
-_SIDES: dict[Side, str] = {"for": "supported", "against": "contradicted", "open": "undecided"}
+_SIDES = {FOR: "supported", AGAINST: "contradicted", OPEN: "undecided"}
 _RULE = (
     "A claim holds if every paired 95% interval supports it, holds in part if some do and none contradicts it, "
     "is not shown if every interval includes 0, and does not hold if any contradicts it. Not shown is not refuted: "
@@ -17,21 +19,17 @@ _RULE = (
 
 
 def paper_report(result: PaperStudy) -> Report:
-    by_paper = [claim for claim in result.claims if claim.protocol == "paper"]
-    crossed = {claim.statement: claim.verdict for claim in result.claims if claim.protocol != "paper"}
-    verdicts = (
-        f"{claim.statement}. {claim.verdict} under the paper's protocol: {_evidence(claim)}. "
-        f"Cross-fitted: {crossed[claim.statement].lower()}."
-        for claim in by_paper
-    )
+    by_paper, crossed = ([each for each in result.claims if each.protocol == name] for name in reversed(PROTOCOLS))
+    pairs = list(zip(by_paper, crossed, strict=True))
     absent = [name for name in result.published_gains if name not in result.cohorts]
     return Report(
         "Which of the paper's claims hold here",
-        (*verdicts, " ".join(aim_sentences(list(result.physicians)))),
+        (_tally(by_paper), _tally(crossed), *aim_sentences(list(result.physicians))),
         (
-            _claims(result),
+            _verdicts(pairs),
             *(_tre_less_re(result, protocol) for protocol in reversed(PROTOCOLS)),
             *reliability_rocs(result.comparisons[result.by_class_cohort, "paper"], "Figure 2, the paper's protocol"),
+            _differences(pairs),
             _table_1(result),
             _table_2(result),
             settled_table(list(result.physicians)),
@@ -46,20 +44,35 @@ def paper_report(result: PaperStudy) -> Report:
     )
 
 
-def _evidence(claim: Claim) -> str:
+def _tally(claims: list[Claim]) -> str:
+    counts = Counter(claim.verdict for claim in claims)
+    return (
+        f"{PROTOCOLS[claims[0].protocol]}: of {len(claims)} claims, {counts['Holds']} upheld, "
+        f"{counts['Holds in part']} upheld in part, {counts['Not shown']} not shown either way, "
+        f"and {counts['Does not hold']} contradicted."
+    )
+
+
+def _why(claim: Claim) -> str:
     sides = [f"{words} for {listed(names)}" for side, words in _SIDES.items() if (names := claim.on(side))]
     favourable = sum(each.value > 0 for each in claim.evidence.values() if each)
-    return f"{'; '.join(sides)}; the estimate itself is in its favour in {favourable} of {len(claim.evidence)}"
+    return f"{capitalised('; '.join(sides))}. Estimates in its favour: {favourable} of {len(claim.evidence)}."
 
 
-def _claims(result: PaperStudy) -> Table:
+def _verdicts(pairs: list[tuple[Claim, Claim]]) -> Table:
+    rows = tuple((claim.statement, claim.verdict, _why(claim), crossed.verdict) for claim, crossed in pairs)
+    columns = tuple(map(Column, ("Claim", PROTOCOLS["paper"], "Why", PROTOCOLS["cross-fitted"])))
+    return Table("The paper's claims", columns, rows, _RULE)
+
+
+def _differences(pairs: list[tuple[Claim, Claim]]) -> Table:
     rows = tuple(
-        (claim.statement, PROTOCOLS[claim.protocol], claim.verdict, name, difference)
-        for claim in result.claims
+        (claim.statement, name, difference, crossed.evidence[name])
+        for claim, crossed in pairs
         for name, difference in claim.evidence.items()
     )
-    columns = (Column("Claim"), Column("Protocol"), Column("Verdict"), Column("On"), Column("In its favour", "decimal"))
-    return Table("The evidence", columns, rows, f"Differences are in bits or in shares of a class. {_RULE}")
+    columns = (Column("Claim"), Column("On"), *(Column(name, "decimal") for name in reversed(PROTOCOLS.values())))
+    return Table("The evidence", columns, rows, "Paired differences, in bits or shares. Above 0 favours the claim.")
 
 
 def _tre_less_re(result: PaperStudy, protocol: str) -> Chart:

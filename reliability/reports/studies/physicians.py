@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.physicians import AIM, AgainstPhysicians, Contender
 from reliability.reports.numbers import listed, short_of_certain
 from reliability.reports.report import Cell, Chart, Column, Report, Table
-from reliability.reports.studies.measures import BOOTSTRAP_NOTE, direction
+from reliability.reports.studies.measures import BOOTSTRAP_NOTE
 from reliability.reports.studies.plots import PERCENT, decimal, forest, lead
 
 _AIM = f"{100 * AIM:g} points"

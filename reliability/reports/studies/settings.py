@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from reliability.evaluation.metrics import Estimate
+from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.settings import SettingsStudy, Variant
 from reliability.reports.numbers import level, listed
 from reliability.reports.report import Chart, Column, Report, Table
-from reliability.reports.studies.measures import direction
 from reliability.reports.studies.plots import PERCENT, decimal, forest, percent
 
 _NOTES = (
@@ -23,6 +23,8 @@ def settings_report(result: SettingsStudy) -> Report:
     auc_words = _changed(others, lambda each: each.auc_change, "AUC")
     single_words = _changed(others, lambda each: each.single_change, "share of single diagnoses")
     flat = [each.name for each in result.variants if each.flat]
+    split = [each.name for each in others if each.conformal == "split" != first.conformal]
+    split_words = f" Split conformal, which gives fewer, is used by: {'; '.join(split)}." if split else ""
     summary = (
         f"The reference ({first.name}) has an AUC of {decimal(first.auc)}, and {percent(first.single_rate)} {singles}.",
         auc_words,
@@ -44,7 +46,9 @@ def settings_report(result: SettingsStudy) -> Report:
                 areas,
                 "Right of the line is better. A bar that crosses it shows no clear difference.",
             ),
-            Chart("Does it give one diagnosis more often?", sizes, f"The change in the share of {singles}."),
+            Chart(
+                "Does it give one diagnosis more often?", sizes, f"The change in the share of {singles}.{split_words}"
+            ),
             _discrimination(result),
             _sets(result),
         ),
