@@ -17,7 +17,7 @@ from reliability.paths import ROOT
 from reliability.ui.privacy import protect_process
 from reliability.ui.sign_in import guard_files
 
-_SLOW_IMPORTS = ("pandas", "pyarrow", "reliability.clinical.assessment")
+_SLOW_IMPORTS = ("numba", "reliability.ui.frame", "reliability.ui.patient_page")
 
 
 def serve(options: Mapping[str, object], url_to_open: str | None) -> None:
@@ -51,10 +51,14 @@ def _hold_sessions(app: ASGIApp, until: threading.Event) -> ASGIApp:
 
 
 def _warm_up(imported: threading.Event) -> None:
+    # What the imports make stays for good, so the collector need not scan it, now or while users wait.
+    gc.disable()
     try:
         for name in _SLOW_IMPORTS:
             import_module(name)
     finally:
+        gc.freeze()
+        gc.enable()
         imported.set()
     from reliability.clinical.assessment import assess
     from reliability.cohorts.catalog import list_cohorts, load_cohort
@@ -62,5 +66,3 @@ def _warm_up(imported: threading.Event) -> None:
     cohort = load_cohort(list_cohorts()[0].name)
     for model in ("svm", "rvm"):
         assess(cohort, next(iter(cohort.definition.examples.values())), model)
-    # What is loaded by now stays for good, so collections need not hold up every user to scan it again.
-    gc.freeze()

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from reliability import load_cohort
 from reliability.paths import DATA, ROOT
 from tests.browser import harness
+from tests.browser.actions import go_to, upload
 
 NGINX = shutil.which("nginx")
 USERS = {
@@ -162,9 +163,6 @@ def test_nginx_secures_the_cookies_and_keeps_an_upload_off_its_disk(browser, sit
         cookies = page.context.cookies(site.url)
         assert cookies
         assert all(cookie["secure"] for cookie in cookies)
-        page.get_by_role("link", name="Add your own cohort").click()
-        page.get_by_text("The table, with one row a patient").wait_for()
-        table = b"note,ill\n" + (b"x" * 100 + b",yes\n") * 20_000
-        page.locator("input[type=file]").first.set_input_files({"name": "a.csv", "mimeType": "", "buffer": table})
-        page.get_by_text("File: a.csv").wait_for()
+        go_to(page, "Add your own cohort")
+        upload(page, "large.csv", "note,ill\n" + f"{'x' * 1000},yes\n" * 2000)
     assert "temporary file" not in (site.folder / "nginx.log").read_text()

@@ -9,6 +9,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.browser import harness
+from tests.browser.actions import download, enter, go_to, press, upload
 
 MARKER = "Zqxmarker"
 CARELESS_CONFIG = """
@@ -52,21 +53,9 @@ def cohort_table(name, rows):
     )
 
 
-def go_to(page, link):
-    page.get_by_role("link", name=link, exact=True).click()
-    harness.settle(page)
-
-
-def upload(page, name, text):
-    page.locator("input[type=file]").first.set_input_files({"name": name, "mimeType": "", "buffer": text.encode()})
-    page.get_by_text(f"File: {name}").wait_for()
-    harness.settle(page)
-
-
 def use_own_cohort(page):
     harness.choose(page, "Column that holds the diagnosis", "ill")
-    page.get_by_role("button", name="Use this cohort").click()
-    harness.settle(page)
+    press(page, "Use this cohort")
 
 
 def test_a_run_through_all_pages_leaves_no_trace(watched, page):
@@ -74,24 +63,20 @@ def test_a_run_through_all_pages_leaves_no_trace(watched, page):
     page.context.on("request", lambda request: urls.append(request.url))
     page.on("websocket", lambda socket: urls.append(socket.url.replace("ws:", "http:")))
     page.on("framenavigated", lambda frame: urls.append(frame.url))
+    page.on("download", lambda file: urls.append(file.url))
     page.goto(watched.url)
     page.get_by_role("button", name="Load an example").click()
     page.locator(".measures").wait_for()
     for label in ("Name or reference", re.compile("^Age")):
-        page.get_by_role("textbox", name=label).fill(MARKER)
-        page.keyboard.press("Enter")
-        harness.settle(page)
+        enter(page, label, MARKER)
     assert MARKER in page.get_by_role("alert").inner_text()
-    page.get_by_role("textbox", name=re.compile("^Age")).fill("61")
-    page.keyboard.press("Enter")
+    enter(page, re.compile("^Age"), "61")
 
     go_to(page, "A list of patients")
     large = patient_list(MARKER, 40, padding=3000)
     assert len(large) > 2**20, "large enough that Streamlit alone would put it in a temporary file"
     upload(page, f"{MARKER}.csv", large)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download XLSX").click()
-    urls.append(download.value.url)
+    assert download(page, "Download XLSX")
     go_to(page, "Add your own cohort")
     upload(page, f"{MARKER}.csv", cohort_table(MARKER, 60))
 
@@ -104,8 +89,10 @@ def test_a_run_through_all_pages_leaves_no_trace(watched, page):
     assert visited == set(harness.page_paths())
     go_to(page, "Add your own cohort")
     use_own_cohort(page)
-    go_to(page, "Cohort results")
+    go_to(page, "Which measure is best?")
     assert "60 patients" in page.inner_text("body")
+    press(page, "Run the study")
+    assert download(page, "Download everything")
 
     assert [url for url in urls if not url.removeprefix("blob:").startswith(f"{watched.url}/")] == []
     assert noted(watched, "host") == []
