@@ -15,7 +15,8 @@ from reliability.reports.verdict_words import baseline_name, baseline_reading, p
 
 def wrapped(label: str, width: int) -> str:
     """An axis label on as many lines as it needs."""
-    return "<br>".join(map(literal, textwrap.wrap(label, width, break_long_words=len(label) > 2 * width)))
+    has_endless_word = any(len(word) > 2 * width for word in label.split())
+    return "<br>".join(map(literal, textwrap.wrap(label, width, break_long_words=has_endless_word)))
 
 
 def p_values_chart(result: Assessment) -> Chart:

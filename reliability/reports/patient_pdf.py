@@ -4,6 +4,7 @@ from datetime import date
 
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
+from reliability.reports.label_words import worded
 from reliability.reports.numbers import chance, p_value_text
 from reliability.reports.one_page import Block, one_page
 from reliability.reports.patient_text import finding_texts, set_line
@@ -24,6 +25,7 @@ _SMALL = 0.85
 
 
 def patient_pdf(cohort: Cohort, result: Assessment, name: str = "") -> bytes:
+    result = worded(result)
     definition, words, baseline = cohort.definition, verdict(result), result.baseline
     title = "HedgeDx report: simulated, for teaching" if result.simulated else "HedgeDx report"
     findings = [f"{label}: {value}" for label, value in finding_texts(definition, result.findings)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition, Field
+from reliability.reports.label_words import worded
 from reliability.reports.numbers import level, listed
 from reliability.reports.verdict_words import (
     INTENDED_USE,
@@ -40,14 +41,15 @@ def patient_text(cohort: Cohort, result: Assessment) -> str:
 
 def note_text(cohort: Cohort, result: Assessment, name: str = "") -> str:
     """The short form, to paste into the patient's notes."""
-    baseline = result.baseline
+    baseline = worded(result).baseline
     rule = f"{baseline_name(baseline.estimated)}: {baseline.about} {baseline_chance(baseline)}, {baseline.verdict}."
     patient = [f"Patient: {name.strip()}"] if name.strip() else []
     return "\n".join([*patient, *_answer(result), rule, *_basis(cohort, result)])
 
 
 def set_line(result: Assessment) -> str:
-    return f"Possible at an accepted error (ε) of {level(result.epsilon)}: {listed(result.prediction_set) or 'none'}."
+    possible = listed(worded(result).prediction_set) or "none"
+    return f"Possible at an accepted error (ε) of {level(result.epsilon)}: {possible}."
 
 
 def _answer(result: Assessment) -> list[str]:

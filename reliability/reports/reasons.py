@@ -1,5 +1,6 @@
 """The reasons and the what-if, in words and charts. They describe the model, never causes or treatment."""
 
+from dataclasses import replace
 from math import exp, log
 
 import plotly.graph_objects as go
@@ -7,6 +8,7 @@ import plotly.graph_objects as go
 from reliability.clinical.reasons import Push, Reasons, SimilarPatients
 from reliability.clinical.records import Assessment
 from reliability.cohorts.definition import Definition
+from reliability.reports.label_words import label_words, worded
 from reliability.reports.numbers import chance, listed
 from reliability.reports.patient_charts import wrapped
 from reliability.reports.patient_text import findings_line, value_text
@@ -25,6 +27,7 @@ _NOT_KNOWN = "not known"
 
 
 def reasons_report(definition: Definition, result: Reasons) -> Report:
+    result = replace(result, diagnosis=label_words(definition.outcome.column, result.diagnosis))
     strong = [push for push in result.pushes if abs(push.log_odds) >= _LEAST_PUSH]
     toward = [push for push in strong if push.log_odds > 0][:_MOST_EACH_WAY]
     away = [push for push in strong if push.log_odds < 0][:_MOST_EACH_WAY]
@@ -106,6 +109,7 @@ def _rounded(value: str | float) -> str | float:
 
 
 def what_if_table(definition: Definition, entered: Assessment, supposed: Assessment) -> Table:
+    entered, supposed = worded(entered), worded(supposed)
     label, both = followed_label(entered), (entered, supposed)
     rows: list[tuple[str, ...]] = []
     for field in definition.fields:

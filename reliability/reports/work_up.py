@@ -1,12 +1,14 @@
 """One patient's work-up and next test, in words and charts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import plotly.graph_objects as go
 
 from reliability.clinical.next_test import LEAST_SIMILAR, NextTest, NextTests
 from reliability.clinical.records import Assessment
 from reliability.clinical.work_up import WorkUpStep
+from reliability.reports.label_words import worded
 from reliability.reports.numbers import capitalised, chance, listed
 from reliability.reports.patient_charts import probability_axis, wrapped
 from reliability.reports.report import Chart, Column, Report, Table
@@ -24,6 +26,7 @@ def followed_label(result: Assessment) -> str:
 
 
 def work_up_report(steps: Sequence[WorkUpStep]) -> Report:
+    steps = [replace(step, assessment=step.assessment and worded(step.assessment)) for step in steps]
     done = [(step.name, step.assessment) for step in steps if step.assessment]
     final = done[-1][1]
     return Report("Work-up", (_course(done),), (_work_up_chart(steps, final), _work_up_table(steps, final)))

@@ -21,11 +21,14 @@ from reliability.reports.reasons import reasons_report, what_if_table
 from reliability.reports.report import Chart, Report
 from reliability.reports.stepwise import SEVERAL_LOOKS, stopping_words
 from reliability.reports.work_up import next_test_report, work_up_report
+from reliability.ui.answer_view import show_figures
 from reliability.ui.report_view import show_chart, show_table
 from reliability.ui.stepwise_page import stepwise_when_asked
 from reliability.ui.text import bullets, explained, heading, plain, write
 from reliability.ui.waiting import when_asked
 from reliability.ui.widgets import Result
+
+_FIGURES = "Figures"
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,18 @@ def show_bedside(cohort: Cohort, result: Assessment, method: Method, prior: str 
     views = {"Work-up": _work_up, "Next test": _next_test} if has_work_up(cohort) else {}
     views |= {"Reasons": _reasons, "What if": _what_if, "Notes and PDF": _take_away}
     chosen = st.segmented_control(
-        "More on this patient", list(views), key=f"bedside/{len(views)}", persist_state="session", width="stretch"
+        "More on this patient",
+        [_FIGURES, *views],
+        default=_FIGURES,
+        required=True,
+        key=f"bedside/{len(views)}",
+        label_visibility="collapsed",
+        persist_state="session",
+        width="stretch",
     )
-    if chosen:
+    if chosen == _FIGURES:
+        show_figures(result)
+    else:
         with st.container(border=True, gap="xsmall", key="bedside"), explained():
             if result.simulated:
                 write(SIMULATED, style="small")

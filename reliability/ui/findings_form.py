@@ -73,6 +73,7 @@ class FindingsForm:
             "Name or reference, for the report",
             key=NAME,
             placeholder="optional",
+            live=True,
             autocomplete="off",
             persist_state="session",
         )

@@ -9,13 +9,15 @@ from reliability.clinical.assessment import assess_list
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.reports.files import csv_bytes, json_text, xlsx_bytes
+from reliability.reports.numbers import counted
 from reliability.reports.patient_list import AssessedList
 from reliability.ui import menu
 from reliability.ui.findings_form import FindingsForm
 from reliability.ui.patient_page import offer_template, open_patient
 from reliability.ui.text import bullets, explained, heading, write
 from reliability.ui.uploads import asking, show_reading, upload, uploaded_patients
-from reliability.ui.widgets import is_remembered, pick_settings, progress_bar, remembered
+from reliability.ui.waiting import when_asked
+from reliability.ui.widgets import pick_settings, remembered
 
 _FILE = menu.PATIENT_LIST
 _RESULTS = f"upload/{_FILE}/results"
@@ -34,17 +36,18 @@ def list_page(cohort: Cohort) -> None:
         with st.expander("The first rows, as read"):
             show_reading(table, ())
         key = (file.key, cohort.digest, method, epsilon, prior)
-        must_ask = method.is_slow(len(cohort), len(cohort.labels)) and not is_remembered(_RESULTS, key)
-        if must_ask and not st.button(f"Assess {len(patients):,} patients", type="primary"):
-            return
-
-        def compute() -> AssessedList:
-            with progress_bar(f"Assessing {len(patients):,} patients") as progress:
-                return AssessedList(cohort, patients, assess_list(cohort, patients, method, epsilon, prior, progress))
-
-        with st.container():
-            assessed = remembered(_RESULTS, key, compute)
-        _show_results(assessed, f"list/{hash(key)}")
+        assessed = when_asked(
+            _RESULTS,
+            key,
+            lambda progress: AssessedList(
+                cohort, patients, assess_list(cohort, patients, method, epsilon, prior, progress)
+            ),
+            slow_part=method.is_slow(len(cohort), len(cohort.labels)) and (file.key, cohort.digest, method),
+            button=f"Assess {counted(len(patients), 'patient')}",
+            doing=f"Assessing {counted(len(patients), 'patient')}",
+        )
+        if assessed:
+            _show_results(assessed, f"list/{hash(key)}")
 
 
 def _show_results(assessed: AssessedList, key: str) -> None:

@@ -4,12 +4,11 @@ import streamlit as st
 
 from reliability.clinical.work_up import has_work_up
 from reliability.cohorts.cohort import Cohort
-from reliability.evaluation.cohort import evaluate
 from reliability.reports.model_facts import Section, model_facts
+from reliability.ui.cohort_page import evaluation_when_asked
 from reliability.ui.report_view import show_table
 from reliability.ui.stepwise_page import stepwise_when_asked
 from reliability.ui.text import element, explained, heading
-from reliability.ui.waiting import when_asked
 from reliability.ui.widgets import pick_settings
 
 _STYLE = """<style>
@@ -23,15 +22,7 @@ def model_facts_page(cohort: Cohort) -> None:
     method, epsilon, prior = pick_settings(cohort)
     st.html(_STYLE)
     with explained():
-        result = when_asked(
-            f"evaluation/{method.model}",
-            (cohort.digest, epsilon, prior),
-            lambda progress: evaluate(cohort, method, epsilon, prior=prior, progress=progress),
-            slow_part=method.is_slow(len(cohort), len(cohort.labels)) and (cohort.digest, method),
-            button=f"Evaluate the {method.title}",
-            doing=f"Testing the {method.title} on each patient",
-        )
-        if result:
+        if result := evaluation_when_asked(cohort, method, epsilon, prior):
             stepwise = stepwise_when_asked(cohort, method, epsilon, prior) if has_work_up(cohort) else None
             for section in model_facts(cohort, result, stepwise):
                 _show_section(section)

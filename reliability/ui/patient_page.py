@@ -14,7 +14,7 @@ from reliability.cohorts.encoding import usable_fields
 from reliability.cohorts.patients import describe_findings, read_findings, template_csv
 from reliability.errors import InputError, Problem
 from reliability.ui import menu
-from reliability.ui.answer_view import show_basis, show_figures, show_verdict, show_waiting
+from reliability.ui.answer_view import show_basis, show_verdict, show_waiting
 from reliability.ui.bedside import show_bedside
 from reliability.ui.findings_form import NAME, FindingsForm, clear_patient
 from reliability.ui.text import bullets, explained, plain
@@ -39,9 +39,8 @@ def patient_page(cohort: Cohort) -> None:
         with answer, explained():
             if result := _assessment(cohort, form, method, epsilon, prior):
                 show_verdict(result)
-                show_figures(result)
+                show_bedside(cohort, result, method, prior, st.session_state.get(NAME) or "")
         if result:
-            show_bedside(cohort, result, method, prior, st.session_state.get(NAME) or "")
             show_basis(result, cohort.definition.caveats)
 
 

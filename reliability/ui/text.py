@@ -10,15 +10,16 @@ import streamlit as st
 
 from reliability.errors import InputError
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Only what Markdown acts on: a screen reader is given a label with its backslashes.
+_MARKUP = re.compile(r"[\\`*_\[\]<>$~|&#]|^[-+]|(?<=\d)[.)](?= )")
 # Links, emoji, icons and arrows are found after escapes are resolved, so an invisible joiner has to break them up.
-_STILL_ACTIVE = re.compile(r":(?=[\w/+-]+:|//)|www(?=\.)|@(?=\w)|[<>-](?=[->=])", re.IGNORECASE)
+_STILL_ACTIVE = re.compile(r":(?=[\w/+:-])|www(?=\.)|@(?=\w)|[<>-](?=[->=])", re.IGNORECASE)
 _MOST_PROBLEMS = 12
 
 
 def plain(text: str) -> str:
     """Markdown that shows `text` as it is, for labels, help and headings."""
-    return _PUNCTUATION.sub(r"\\\g<0>", _STILL_ACTIVE.sub("\\g<0>\u2060", " ".join(text.split())))
+    return _MARKUP.sub(r"\\\g<0>", _STILL_ACTIVE.sub("\\g<0>\u2060", " ".join(text.split())))
 
 
 def element(tag: str, text: str, style: str = "") -> str:

@@ -48,8 +48,8 @@ def test_each_view_follows_the_patient_and_equals_the_library(app, page, bedside
     enter(page, "Calcified vessels", "0")
     findings = FULL | {"calcified_vessels": 0}
     result = assess(CAD, findings)
-    shown = page.locator(".measure .value").first.inner_text()
-    assert shown == chance(result.probabilities["CAD"]) and f"after fluoroscopy, {shown} " in bedside.inner_text()
+    shown, said = chance(result.probabilities["CAD"]), page.locator(".verdict").inner_text()
+    assert f"{shown}, against" in said and f"after fluoroscopy, {shown} " in bedside.inner_text()
 
     switch_to(page, "What if")
     suppose(page, "ST depression")
@@ -58,7 +58,7 @@ def test_each_view_follows_the_patient_and_equals_the_library(app, page, bedside
     enter(page, "What if ST depression", "0")
     supposed = chance(assess(CAD, findings | {"st_depression": 0}).probabilities["CAD"])
     assert f"Probability of CAD\t{shown}\t{supposed}" in bedside.inner_text() and supposed != shown
-    assert page.locator(".measure .value").first.inner_text() == shown
+    assert page.locator(".verdict").inner_text() == said
 
     enter(page, "Name or reference", "Żółć Щербаков")
     switch_to(page, "Notes and PDF")
