@@ -10,7 +10,8 @@ def app(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="session")
+# Playwright keeps an event loop running, which would get in the way of tests outside this folder.
+@pytest.fixture(scope="module")
 def browser():
     with harness.chromium() as running:
         yield running

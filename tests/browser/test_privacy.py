@@ -98,8 +98,8 @@ def test_a_run_through_all_pages_leaves_no_trace(watched, page):
     assert noted(watched, "host") == []
     assert [url for url in urls if MARKER.lower() in url.lower()] == []
     assert MARKER not in str(page.context.storage_state())
-    # Python's and Numba's compiled code is all that the server writes, even for a moment.
-    assert [path for path in noted(watched, "write") if "__pycache__" not in path] == []
+    # Compiled code and Matplotlib's list of fonts are all that the server writes, even for a moment.
+    assert [path for path in noted(watched, "write") if not re.search("__pycache__|fontlist", path)] == []
     files = [path for path in watched.folder.rglob("*") if path.is_file()]
     assert watched.log in files
     assert [path for path in files if MARKER.lower().encode() in path.read_bytes().lower()] == []
