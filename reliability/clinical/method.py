@@ -20,6 +20,7 @@ MODELS = {"svm": "SVM", "rvm": "RVM"}
 # Every switch of method depends on size alone. A cohort's size is patients² × machines, as its work roughly is.
 _SVM_FULL_UP_TO_PATIENTS = 7_000
 _SVM_EXACT_RECORD_UP_TO = 2_000_000
+_SVM_QUICK_UP_TO = 20_000_000
 _RVM_FULL_UP_TO = 1_000_000
 _RVM_MAX_BASES = 300
 _REFIT_FULL_UP_TO = 400_000
@@ -164,7 +165,7 @@ class Method:
 
     def is_slow(self, patients: int, n_labels: int) -> bool:
         """Whether preparing a model for a new set of findings takes more than about two seconds."""
-        return _size(patients, n_labels) > (_SVM_EXACT_RECORD_UP_TO * 2 if self.model == "svm" else _RVM_FULL_UP_TO)
+        return _size(patients, n_labels) > (_SVM_QUICK_UP_TO if self.model == "svm" else _RVM_FULL_UP_TO)
 
     def describe(self, plan: Plan, patients: int, n_labels: int) -> str:
         """The method in one line, naming each choice that the cohort's size made."""

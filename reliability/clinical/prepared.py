@@ -91,8 +91,9 @@ def _key(cohort: Cohort, fields: tuple[int, ...], method: Method, plan: Plan, pr
 
 
 def _bytes_held(prepared: Prepared) -> int:
-    """An upper estimate: the kernel matrix dominates, until the solver stops keeping all of it."""
-    return 4_000_000 + min(8 * len(prepared.cohort) ** 2, _CACHE_BYTES // 2) + 3 * prepared.hedger.distance.X.nbytes
+    """An upper estimate: the kernel matrix and each machine's tableau, until the solver stops keeping all of them."""
+    squares = (8 + 2 * len(prepared.cohort.labels)) * len(prepared.cohort) ** 2
+    return 4_000_000 + min(squares, _CACHE_BYTES // 2) + 3 * prepared.hedger.distance.X.nbytes
 
 
 _MODELS: LRUCache = LRUCache(_CACHE_BYTES, getsizeof=_bytes_held)

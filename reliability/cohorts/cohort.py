@@ -3,10 +3,10 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts import limits

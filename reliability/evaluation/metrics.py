@@ -83,5 +83,7 @@ def roc(scores: Floats, positive: Bools) -> Roc | None:
     # scikit-learn takes half a second to import, and only plots need the curve.
     from sklearn.metrics import roc_curve
 
-    area = auc_estimate(scores, positive)
-    return None if area is None else Roc(*roc_curve(positive, scores)[:2], area)
+    if (area := auc_estimate(scores, positive)) is None:
+        return None
+    false_positive_rate, true_positive_rate, _ = roc_curve(positive, scores)
+    return Roc(false_positive_rate, true_positive_rate, area)

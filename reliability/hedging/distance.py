@@ -1,9 +1,9 @@
 """Whether a patient is like anyone in the cohort. Credibility cannot tell: it stays moderate far from all data."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches

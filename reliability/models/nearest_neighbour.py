@@ -5,9 +5,9 @@ The output for a label is minus the logarithm of the score that the patient woul
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Floats, Ints
 from reliability.models.protocol import Scores

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Floats, Ints
 from reliability.models.protocol import Scores

@@ -1,10 +1,10 @@
 """The support vector machine, with exact updates for one patient more or one fewer."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.models.one_against_rest import OneAgainstRest, machine_signs

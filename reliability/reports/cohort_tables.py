@@ -102,7 +102,9 @@ def by_label(result: Evaluation) -> Table:
 
 def confusion(result: Evaluation) -> Table:
     columns = (Column("True diagnosis"), *(Column(label, "count") for label in result.labels))
-    rows = tuple((label, *counts) for label, counts in zip(result.labels, result.confusion, strict=True))
+    rows: tuple[tuple[Cell, ...], ...] = tuple(
+        (label, *counts) for label, counts in zip(result.labels, result.confusion, strict=True)
+    )
     reading = "Each row is a true diagnosis and each column the model's; the diagonal holds the right ones."
     return Table(f"{result.model.upper()}: confusion matrix", columns, rows, reading)
 

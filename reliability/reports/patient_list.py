@@ -1,7 +1,8 @@
 """A list of assessed patients as rows, for the page and the exports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from reliability.clinical.records import Assessment, Refusal
@@ -11,6 +12,8 @@ from reliability.reports.files import Value, plain_data
 from reliability.reports.numbers import short_of_certain, tre_text
 from reliability.reports.report import Cell, Column, Table
 from reliability.reports.verdict_words import baseline_chance, verdict
+
+_AS_THEY_ARE = ("tre", "tre_threshold", "best_fit", "confidence", "credibility", "unlike_cohort")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,15 @@ class AssessedList:
 
     def sheet(self) -> tuple[list[str], list[list[Value]]]:
         """For CSV and XLSX: a header and a row a patient."""
-        rows = self._identified([self._cells(result) for result in self.results])
+        columns = self._columns()
+        rows = self._identified(
+            [
+                dict.fromkeys(columns) | {"error": result.error}
+                if isinstance(result, Refusal)
+                else {name: read(result) for name, read in columns.items()} | {"error": None}
+                for result in self.results
+            ]
+        )
         return list(rows[0]), [list(row.values()) for row in rows]
 
     def overview(self) -> Table:
@@ -74,24 +85,22 @@ class AssessedList:
             for identifier, number, row in zip(self.patients.identifiers, self.patients.rows, rows, strict=True)
         ]
 
-    def _cells(self, result: Assessment | Refusal) -> dict[str, Value]:
-        known = result if isinstance(result, Assessment) else None
+    def _columns(self) -> dict[str, Callable[[Assessment], Value]]:
+        def entry(mapping: str, label: str) -> Callable[[Assessment], Value]:
+            return lambda result: getattr(result, mapping)[label]
+
         labels = self.cohort.labels
         return {
-            "verdict": known and verdict(known).headline,
-            "diagnosis": known and known.diagnosis,
-            "reliable": known and known.reliable,
-            "prediction_set": known and "; ".join(known.prediction_set),
-            **{f"probability: {label}": known and known.probabilities[label] for label in labels},
-            **{f"p_value: {label}": known and known.p_values[label] for label in labels},
-            **{name: known and getattr(known, name) for name in _AS_THEY_ARE},
-            "baseline_about": known and known.baseline.about,
-            "baseline_probability": known and known.baseline.probabilities[known.baseline.about],
-            "baseline_verdict": known and known.baseline.verdict,
-            "cohort": self.cohort.definition.name,
-            "notes": known and " ".join(known.notes),
-            "error": result.error if isinstance(result, Refusal) else None,
+            "verdict": lambda result: verdict(result).headline,
+            "diagnosis": attrgetter("diagnosis"),
+            "reliable": attrgetter("reliable"),
+            "prediction_set": lambda result: "; ".join(result.prediction_set),
+            **{f"probability: {label}": entry("probabilities", label) for label in labels},
+            **{f"p_value: {label}": entry("p_values", label) for label in labels},
+            **{name: attrgetter(name) for name in _AS_THEY_ARE},
+            "baseline_about": attrgetter("baseline.about"),
+            "baseline_probability": lambda result: result.baseline.probabilities[result.baseline.about],
+            "baseline_verdict": attrgetter("baseline.verdict"),
+            **{name: attrgetter(name) for name in ("cohort", "model", "epsilon")},
+            "notes": lambda result: " ".join(result.notes),
         }
-
-
-_AS_THEY_ARE = ("tre", "tre_threshold", "best_fit", "confidence", "credibility", "unlike_cohort", "model", "epsilon")

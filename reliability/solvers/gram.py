@@ -1,10 +1,10 @@
 """The kernel between a cohort's distinct rows, shared by the machines of all its labels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Floats, Ints
 from reliability.errors import InputError

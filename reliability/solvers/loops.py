@@ -1,14 +1,22 @@
 """How the SVM's loops are compiled, and two that NumPy could only run on a copy."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from reliability.arrays import Floats, Ints
 
-# No flag that assumes finite values: an infinite limit means no limit.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
-compiled = njit(cache=True, **_OPTIONS)
-subroutine = njit(no_cpython_wrapper=True, **_OPTIONS)
+
+def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    # No flag that assumes finite values: an infinite limit means no limit.
+    shared: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
+    return njit(**shared, **options)
+
+
+compiled = _compiler(cache=True)
+subroutine = _compiler(no_cpython_wrapper=True)
 """For functions that only compiled code calls. It compiles faster, but calling one from Python crashes."""
 
 

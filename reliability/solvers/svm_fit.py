@@ -86,7 +86,7 @@ def _polish(solution: Solution, attempt: int) -> Solution:
         solution = Solution(solution.gram, solution.plus, solution.minus, solution.beta, solution.f + shift)
     else:
         lowest, f = solution.limits[0], solution.f
-        margin = MarginSet.among(solution, (lowest - f).argmax(keepdims=True))
+        margin = MarginSet.among(solution, (lowest - f).argmax(axis=0, keepdims=True))
         solution = Solution(solution.gram, solution.plus, solution.minus, solution.beta, f + (lowest - f).max())
     n_violators = int((solution.excess > solution.tolerance / 10).sum())
     tableau = Tableau(solution, margin, solution.excess, min(2 * n_violators + 64 * (attempt + 1), 3 * _WORKING_SET))

@@ -1,9 +1,9 @@
 """One machine's coefficients and outputs, and how near to optimal they are."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.solvers.gram import Gram, Probes

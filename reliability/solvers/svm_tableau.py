@@ -48,7 +48,7 @@ class MarginSet:
     def among(cls, solution: Solution, candidates: Ints) -> "MarginSet":
         if not len(candidates):
             # The bias is not unique, so it can be moved until the nearest point is on its margin.
-            candidates = solution.excess.argmax(keepdims=True)
+            candidates = solution.excess.argmax(axis=0, keepdims=True)
         kernel = solution.gram.block(candidates)
         kept = independent(kernel, solution.gram.scale)
         rank = len(kept)
@@ -62,7 +62,8 @@ class MarginSet:
         """For each row of `outputs`: the coefficients, summing to `total`, and then the bias, that produce it."""
         given = np.empty((len(outputs), len(self.lu)))
         given[:, :-1], given[:, -1] = outputs, total
-        return lapack.dgetrs(self.lu, self.pivots, given.T, overwrite_b=True)[0].T
+        # SciPy renumbers the pivots in place during the call, so threads must not share them.
+        return lapack.dgetrs(self.lu, self.pivots.copy(), given.T, overwrite_b=True)[0].T
 
 
 class Tableau:
@@ -90,8 +91,8 @@ class Tableau:
         lowest, highest = (limit[self.points] for limit in solution.limits)
         f = solution.f[self.points]
         self._shift = min(lowest[0] - f[0], highest[0] - f[0], key=abs)
-        values = (part[self.points] for part in (solution.beta, solution.plus, solution.minus))
-        self._start = starting_state(s, f + self._shift, *values, lowest, highest, *self._tolerances[:2])
+        beta, plus, minus = (part[self.points] for part in (solution.beta, solution.plus, solution.minus))
+        self._start = starting_state(s, f + self._shift, beta, plus, minus, lowest, highest, *self._tolerances[:2])
 
     def position(self, points: Ints) -> Ints:
         """Where each point is among those watched; past the last, if it is not."""

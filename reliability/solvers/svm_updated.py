@@ -66,7 +66,8 @@ class Updated:
 
     def _margin_is_dependent(self, trial: int) -> bool:
         gram, f = self.base.gram, self.f[trial]
-        on_margin = (np.abs(np.abs(f) - 1) < ON_THE_MARGIN) & (np.where(f > 0, *self._bounds(trial)) > 0)
+        plus, minus = self._bounds(trial)
+        on_margin = (np.abs(np.abs(f) - 1) < ON_THE_MARGIN) & (np.where(f > 0, plus, minus) > 0)
         points = np.flatnonzero(on_margin[:-1])
         if not len(points):
             return False

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import streamlit as st
+from propcache import cached_property
 
 from reliability.cohorts.definition import Definition, Field
 from reliability.cohorts.patients import read_findings
@@ -17,6 +17,7 @@ from reliability.ui.text import heading, plain, write
 
 NAME = "patient/name"
 _NOT_KNOWN = "not known"
+_TYPING_PAUSE = "100ms"
 _MOST_FIELDS = 120
 _CONVERTED_DIGITS = 4
 
@@ -94,7 +95,7 @@ class FindingsForm:
             help=help_text,
             placeholder=_NOT_KNOWN,
             autocomplete="off",
-            live=True,
+            live=_TYPING_PAUSE,
             persist_state="session",
         )
         if field.other_units:

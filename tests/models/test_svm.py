@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import lapack
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 
@@ -20,6 +21,7 @@ from reliability.models.defaults import balanced_weights
 from reliability.models.svm import SVMLearner
 from reliability.solvers import gram, svm_update
 from reliability.solvers.kernels import Kernel
+from reliability.solvers.svm_tableau import MarginSet
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -294,3 +296,12 @@ def test_digits_with_a_fifth_degree_polynomial_agree_with_libsvm(reference_data)
     usps = np.load(reference_data / "usps" / "usps_int16.npz")
     X, y = usps["X"][:601] / 1000, (usps["y"][:601] % 3).astype(np.intp)
     assert_exact(SVMLearner(Kernel("poly", 1 / 256, 5), C=10.0), X[:600], y[:600], 3, X[600:], n_left_out=1)
+
+
+def test_threads_that_share_a_margin_set_solve_it_as_one_thread_does():
+    rng = np.random.default_rng(0)
+    lu, pivots, _ = lapack.dgetrf(rng.normal(size=(201, 201)))
+    margin, outputs = MarginSet(np.arange(200), lu, pivots), rng.normal(size=(50, 200))
+    expected = margin.solve(outputs, 1.0)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(lambda _: np.array_equal(margin.solve(outputs, 1.0), expected), range(400)))

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from dcurves import dca
 from scipy.special import logit
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
@@ -41,6 +40,7 @@ def test_slope_and_intercept_are_those_of_statsmodels(scored):
 
 
 def test_net_benefit_is_that_of_dcurves(scored):
+    dca = pytest.importorskip("dcurves", reason="dcurves does not install on Python 3.14").dca
     validation, risk, y = scored
     curves = dca(pd.DataFrame({"y": y, "risk": risk}), "y", ["risk"], RISK_THRESHOLDS.tolist()).groupby("model")
     ours = [each.value for each in validation.model.net_benefit]
