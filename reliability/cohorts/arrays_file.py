@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from reliability.arrays import Bools, Floats
 from reliability.cohorts import limits
-from reliability.cohorts.cohort import Cohort, _check_size
+from reliability.cohorts.cohort import Cohort, check_enough_patients
 from reliability.cohorts.columns import quote
 from reliability.cohorts.definition import make_definition
 from reliability.errors import InputError, Problem
@@ -35,7 +35,7 @@ class ArraysFile:
             replace(whole, values=whole.values[rows], outcome=whole.outcome[rows], rows=whole.rows[rows])
             for rows in (~self.is_test, self.is_test)
         )
-        _check_size(training, training=True)
+        check_enough_patients(training, training=True)
         return training, test
 
 
@@ -65,7 +65,7 @@ def read_arrays(data: bytes, name: str, gene_filter: bool = False) -> ArraysFile
     fields = [{"name": f"x{number}", "label": f"x{number}", "kind": "number"} for number in numbers]
     definition = make_definition({"name": title, "title": title, "outcome": described, "fields": fields})
     cohort = Cohort(definition, values, outcome, np.arange(1, len(y) + 1), tuple(notes))
-    _check_size(cohort, training=True)
+    check_enough_patients(cohort, training=True)
     return ArraysFile(cohort, None if is_test is None else is_test.astype(bool))
 
 

@@ -83,7 +83,7 @@ def cohort_from_table(table: Table, definition: Definition, coding: str | None =
     )
     outcome = outcome[kept].astype(np.intp if definition.outcome.labels else float)
     cohort = Cohort(definition, values[kept], outcome, rows[kept], tuple(notes))
-    _check_size(cohort, training)
+    check_enough_patients(cohort, training)
     return cohort
 
 
@@ -105,7 +105,7 @@ def _report_refused(table: Table, columns: Columns, name: str, counted: Bools) -
     return [f"{problem} Read as not known." for problem in problems]
 
 
-def _check_size(cohort: Cohort, training: bool) -> None:
+def check_enough_patients(cohort: Cohort, training: bool) -> None:
     column = cohort.definition.outcome.column
     fewest = limits.FEWEST_PATIENTS if training else 1
     if len(cohort) < fewest:

@@ -17,7 +17,7 @@ BLUE, ORANGE, GREEN, PINK, AMBER, SKY, GREY = (
     "#84888f",
 )
 COLOURS = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, GREY)
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
 """For reference lines."""
 

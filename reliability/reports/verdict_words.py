@@ -158,8 +158,8 @@ def _tre(result: Assessment) -> Measure:
         threshold = "no diagnosis in the cohort was wrong"
     else:
         threshold = "on these findings, stable diagnoses were no more often right"
-    rank = chance(result.tre_percentile / 100)
-    detail = f"At least as stable as {rank} of the cohort. TRE {tre_text(result.tre)}; {threshold}."
+    rank = "anyone in" if result.tre_percentile == 100 else f"{chance(result.tre_percentile / 100)} of"
+    detail = f"At least as stable as {rank} the cohort. TRE {tre_text(result.tre)}; {threshold}."
     meaning = "Transductive reliability: how little the model moves when taught its own answer."
     return Measure("Stability (TRE)", _stability(result), detail, meaning)
 

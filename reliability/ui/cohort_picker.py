@@ -44,11 +44,16 @@ def pick_cohort() -> Entry:
     return offered[name]
 
 
+def choose_cohort(name: str) -> None:
+    """For a widget's callback."""
+    st.session_state[_CHOICE] = name
+
+
 def use_own_cohort(cohort: Cohort) -> None:
     """Add the cohort, in place of one with its name, and choose it. For a widget's callback."""
     key = f"yours/{cohort.definition.name}"
     st.session_state.setdefault(_OWN, {})[key] = cohort
-    st.session_state[_CHOICE] = key
+    choose_cohort(key)
 
 
 def offer_download(entry: Entry) -> None:

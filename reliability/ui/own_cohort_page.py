@@ -22,7 +22,7 @@ _AS_THEY_ARE = "Keep every diagnosis"
 
 
 def own_cohort_page(current: Cohort) -> None:
-    write("Give a table of past patients whose diagnosis is known. It stays in memory, for you alone, until you leave.")
+    write("Give a table of past patients whose diagnosis is known. It is held in memory only, and for you alone.")
     table_side, definition_side = st.columns(2)
     with table_side:
         file = upload(_TABLE, "The table, with one row a patient")

@@ -12,7 +12,7 @@ from reliability.reports.studies.catalog import STUDIES, Study
 from reliability.reports.studies.exports import IMAGE_KINDS, exported_files, file_stem, part_file, zipped
 from reliability.reports.studies.measures import threshold_table
 from reliability.reports.studies.running import Finished, Request
-from reliability.ui.cohort_picker import entries
+from reliability.ui.cohort_picker import choose_cohort, entries
 from reliability.ui.jobs import Job
 from reliability.ui.report_view import show_report, show_table
 from reliability.ui.study_form import study_settings
@@ -50,7 +50,7 @@ def offer_numeric_cohorts() -> None:
     write("Intervals are for an outcome that is a number, and this cohort's is a diagnosis.")
     for name, entry in entries().items():
         if not entry.definition.outcome.labels:
-            choose = partial(st.session_state.update, cohort=name)
+            choose = partial(choose_cohort, name)
             st.button(plain(f"Switch to: {entry.title}"), key=f"switch/{name}", type="primary", on_click=choose)
 
 
