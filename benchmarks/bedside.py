@@ -57,11 +57,10 @@ def verdict_waits() -> Iterator[tuple[str, str]]:
             age.fill(str(years))
             age.press("Enter")
 
-        for view in (None, *VIEWS):
-            if view:
-                actions.switch_to(page, view)
+        for view in ("Figures", *VIEWS):
+            actions.switch_to(page, view)
             waits = [wait_for_answer(page, partial(edit, (30, 65)[at % 2] + at)) for at in range(10)]
-            yield view or "None", f"{statistics.median(filter(None, waits)):.2f} s"
+            yield view, f"{statistics.median(filter(None, waits)):.2f} s"
 
 
 def stopping(name: str, cohort: Cohort, model: str) -> Iterator[tuple[object, ...]]:

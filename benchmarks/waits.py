@@ -22,7 +22,8 @@ Row = tuple[str, str, str]
 REPEATS = 5
 # The page's own clock times from the first key or click to the frame that shows other figures.
 _TIME_NEXT_ANSWER = """() => {
-    const figures = () => document.querySelector(".measures")?.textContent, before = figures();
+    const parts = () => [...document.querySelectorAll(".verdict:has(.checks), .measures")];
+    const figures = () => parts().map(part => part.textContent).join(), before = figures();
     const timing = window.timing = {};
     for (const event of ["input", "pointerdown"])
         document.addEventListener(event, () => timing.start ??= performance.now(), {once: true, capture: true});

@@ -21,6 +21,8 @@ from reliability.hedging.out_of_sample import build_hedger
 from reliability.parallel import Progress, silent
 
 _CACHE_BYTES = 1_200_000_000
+_MOST_MODELS = 100
+"""Small models take milliseconds to fit again, so they are not left to fill all of the cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,8 @@ def _key(cohort: Cohort, fields: tuple[int, ...], method: Method, plan: Plan, pr
 def _bytes_held(prepared: Prepared) -> int:
     """An upper estimate: the kernel matrix and each machine's tableau, until the solver stops keeping all of them."""
     squares = (8 + 2 * len(prepared.cohort.labels)) * len(prepared.cohort) ** 2
-    return 4_000_000 + min(squares, _CACHE_BYTES // 2) + 3 * prepared.hedger.distance.X.nbytes
+    held = min(squares, _CACHE_BYTES // 2) + 3 * prepared.hedger.distance.X.nbytes
+    return max(held, _CACHE_BYTES // _MOST_MODELS)
 
 
 _MODELS: LRUCache = LRUCache(_CACHE_BYTES, getsizeof=_bytes_held)
