@@ -27,6 +27,8 @@ class Encoder:
     """The field behind each encoded column."""
     levels: Ints
     """The level that each column marks, or −1 for a number."""
+    usual: Floats
+    """(2, columns): the 1st and 99th percentiles."""
     centres: Floats
     scales: Floats
 
@@ -38,16 +40,32 @@ class Encoder:
             columns += [(index, level) for level in ([-1] if count == 0 else [1] if count == 2 else range(count))]
         sources, levels = np.array(columns, dtype=np.intp).T
         raw = _expanded(cohort.values, sources, levels)
+        last = np.isfinite(raw).sum(axis=0) - 1
+        trimmed = np.ceil(last / 100).astype(np.intp)
+        usual = np.take_along_axis(np.sort(raw, axis=0), np.stack([trimmed, last - trimmed]), axis=0)
+        raw = _drawn_in(raw, usual)
         varies = np.nanmax(raw, axis=0) > np.nanmin(raw, axis=0)
         scales = np.where((levels < 0) & varies, np.nanstd(raw, axis=0), 1.0)
-        return cls(sources, levels, np.nanmean(raw, axis=0), scales)
+        return cls(sources, levels, usual, np.nanmean(raw, axis=0), scales)
 
     def encode(self, values: Floats) -> Floats:
         """(patients, encoded columns) from (patients, all of the definition's fields)."""
-        scaled = (_expanded(values, self.fields, self.levels) - self.centres) / self.scales
+        scaled = (_drawn_in(_expanded(values, self.fields, self.levels), self.usual) - self.centres) / self.scales
         return np.ascontiguousarray(np.where(np.isnan(scaled), 0.0, scaled))
 
 
 def _expanded(values: Floats, fields: Ints, levels: Ints) -> Floats:
     picked = values[:, fields]
     return np.where((levels < 0) | np.isnan(picked), picked, picked == levels)
+
+
+def _drawn_in(raw: Floats, usual: Floats) -> Floats:
+    """Values more than the usual range's width beyond it, compressed logarithmically. They stay remote and in order.
+
+    One mistyped value would otherwise set its column's scale, and flatten everyone else's finding to nothing.
+    """
+    low, high = usual
+    width = high - low
+    inside = np.where(width > 0, np.clip(raw, low - width, high + width), raw)
+    unit = np.where(width > 0, width / 4, 1.0)
+    return inside + np.sign(raw - inside) * unit * np.log1p(np.abs(raw - inside) / unit)
