@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability.cohorts.cells import Cell, is_missing, is_number, key, text
+from reliability.cohorts.cells import YES_NO, Cell, is_missing, is_number, key, text
 from reliability.cohorts.definition import Coding, Definition, Field
 from reliability.cohorts.question import Question
 from reliability.cohorts.tables import Table
@@ -15,6 +15,9 @@ from reliability.cohorts.values import Values, find_unit, level_keys, read_level
 from reliability.errors import InputError, Problem
 
 _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
+_CONCENTRATION = re.compile(r"(mol|g|eq|u) ?/ ?[dm]?l", re.I)
+_CODE_FIRST = re.compile(r"(\d+) ?[=:] ?([^\d=:,;/()\[\]]+)")
+_CODE_LAST = re.compile(r"([^\d=:,;/()\[\]]+)[=:] ?(\d+)")
 _REPEAT = re.compile(r" #\d+$")
 
 
@@ -126,11 +129,12 @@ def _match(header: Sequence[str], definition: Definition) -> dict[str, Match]:
     fields = {field.name: field for field in (*definition.fields, definition.outcome.as_field())}
     coded = {key(name): field for each in definition.codings.values() for name, field in each.names.items()}
     with_units = {
-        key(name + unit.replace("/", slash)): (field.name, unit)
+        key(f"{name} {joiner} {unit.replace('/', slash)}"): (field.name, unit)
         for field in fields.values()
         for unit in units_of(field)
         for name in (field.name, field.label, *field.aliases)
         for slash in ("/", "")
+        for joiner in ("", ",", "in")
     }
 
     def identify(column: str) -> tuple[str | None, str | None, bool]:
@@ -150,7 +154,8 @@ def _match(header: Sequence[str], definition: Definition) -> dict[str, Match]:
             continue
         field = fields[name]
         unit = find_unit(field, written) if written else None
-        if written and field.unit and not unit:
+        # Other brackets are remarks, such as (0-3); but 'Ca (mmol/L)' is another finding than a count named ca.
+        if written and not unit and (field.unit or (field.kind == "number" and _CONCENTRATION.search(written))):
             problems.append(Problem(unit_advice(field), column=column))
         if name in matches:
             first = header[matches[name].position]
@@ -165,6 +170,8 @@ def _read(table: Table, match: Match, definition: Definition, coding: Coding | N
     field, cells, column = match.field, table.columns[match.position], table.header[match.position]
     if coding and field.name in coding.missing:
         field = field.model_copy(update={"missing": (*field.missing, *coding.missing[field.name])})
+    if not match.needs_coding and (legend := _legend(field, column)) and any(map(is_number, cells)):
+        return read_levels(field, cells, {level: level for level in field.levels} | legend)
     if coding is None and (match.needs_coding or _holds_codes(field, cells, definition)):
         position = next((position for position, cell in enumerate(cells) if not is_missing(cell)), 0)
         words = f", or write a column '{field.name}' in words: {', '.join(field.levels)}" if field.levels else ""
@@ -179,7 +186,7 @@ def _read(table: Table, match: Match, definition: Definition, coding: Coding | N
         return read_numbers(field, cells, numbers, match.unit)
     codes = coding.values.get(field.name) if coding else None
     if codes is None or not (match.needs_coding or _holds_codes(field, cells, definition)):
-        return read_levels(field, cells)
+        return _read_words(field, cells, column)
     read = read_levels(field, cells, codes)
     # A file numbered another way, as from 0, would have its other rows misread.
     strange = [position for position in read.refused if is_number(cells[position])]
@@ -188,6 +195,23 @@ def _read(table: Table, match: Match, definition: Definition, coding: Coding | N
         row, value = table.row_numbers[strange[0]], text(cells[strange[0]])
         raise InputError(Problem(message + read.refused[strange[0]], row, column, value))
     return read
+
+
+def _read_words(field: Field, cells: Sequence[Cell], column: str) -> Values:
+    read = read_levels(field, cells)
+    # Refusing only the 2s would leave the 1s to be read as yes.
+    if field.levels == YES_NO and read.refused and set(map(key, filter(is_number, set(cells)))) == {"1", "2"}:
+        message = "1 and 2 could be either way round. Write yes and no, or add to the header, say, (1=yes, 2=no)."
+        raise InputError(Problem(message, column=column))
+    return read
+
+
+def _legend(field: Field, header: str) -> dict[str, str]:
+    """The codes that a header such as 'Sex (1=female, 2=male)' spells out. They outrank the usual ones."""
+    known = level_keys(field)
+    pairs = _CODE_FIRST.findall(header) + [(code, word) for word, code in _CODE_LAST.findall(header)]
+    legend = {code: field.levels[known[key(word)]] for code, word in pairs if key(word) in known}
+    return legend if len(legend) > 1 else {}
 
 
 def _holds_codes(field: Field, cells: Sequence[Cell], definition: Definition) -> bool:

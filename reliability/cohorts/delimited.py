@@ -33,7 +33,10 @@ def read_delimited(data: bytes) -> Delimited:
     decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     content = str(decoded)
     if decoded is None or "\0" in content or content.lstrip().startswith(("%PDF", "<?xml", "<html", "<!", "{", "[{")):
-        raise InputError("The file is neither delimited text nor a workbook. Save it as CSV (UTF-8) or XLSX.")
+        raise InputError(
+            "The file is neither delimited text nor a workbook, or its encoding is not known. "
+            "Save it as CSV (UTF-8) or XLSX."
+        )
     separator = _separator(content[:_SAMPLE_CHARACTERS])
     rows: list[Sequence[Cell]] = []
     filled = cells = 0

@@ -18,7 +18,12 @@ from reliability.cohorts.tables import Table
 from reliability.cohorts.values import NUMBER_AND_UNIT
 from reliability.errors import InputError, Problem
 
-_DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{2,4}([ T].*)?|\d\d?:\d\d(:\d\d)?")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"\d{1,4}([-/.])(\d\d?|[a-z]{3})\1\d{2,4}([ T].*)?|\d\d?:\d\d(:\d\d)?"
+    rf"|(\d\d?\.? {_MONTH}|{_MONTH} \d\d?),? \d{{2,4}}( .*)?",
+    re.I,
+)
 _GAP_CODES = (-9999, -999, -99, -9, -1, 99, 999, 9999)
 _FEW = 10
 

@@ -20,8 +20,9 @@ from reliability.errors import InputError, Problem
 
 _IDENTIFIER = re.compile(
     r"(pat|patient|subject|subj|case|record|study|participant|sample|hospital|nhs|row|file|full|first|last|sur)?"
-    r"(id|identifier|name|number|no\.?|nr\.?|num|code|#)|patient|subject|case|record|participant|mrn|pid|uid|index"
+    r"(id|identifier|name|number|no|nr|num|code|#)|patient|subject|case|record|participant|mrn|pid|uid|index"
 )
+_COUNTER = re.compile(r"(row)?(number|no|nr|num|#)|index")
 _ENDS_IN_ID = re.compile(r"[ _.\-](?i:id)$|[a-z]I[Dd]$")
 
 
@@ -40,8 +41,12 @@ class PatientList:
         return len(self.rows)
 
 
+def _bare(column: str) -> str:
+    return re.sub(r"[.:-]", "", key(column))
+
+
 def names_an_identifier(column: str) -> bool:
-    return key(column) != "num" and bool(_IDENTIFIER.fullmatch(key(column)) or _ENDS_IN_ID.search(column))
+    return key(column) != "num" and bool(_IDENTIFIER.fullmatch(_bare(column)) or _ENDS_IN_ID.search(column))
 
 
 def read_findings(
@@ -130,9 +135,15 @@ def read_patients(table: Table, definition: Definition, coding: str | None = Non
 
 def _find_identifier(table: Table, used: set[int], unrecognised: tuple[int, ...]) -> int | None:
     """An unused column that is named as an identifier, or else a first column of text that never repeats."""
-    for position, column in enumerate(table.header):
-        if position not in used and names_an_identifier(column) and any(cell != "" for cell in table.columns[position]):
-            return position
+
+    def weakness(position: int) -> tuple[bool, bool, int]:
+        """A record number tells patients apart better than a name, and a name better than a count of the rows."""
+        name = _bare(table.header[position])
+        return bool(_COUNTER.fullmatch(name)), name.endswith("name"), -len(set(table.columns[position]))
+
+    named = [at for at, column in enumerate(table.header) if at not in used and names_an_identifier(column)]
+    if filled := [position for position in named if set(table.columns[position]) != {""}]:
+        return min(filled, key=weakness)
     first = table.columns[0]
     is_distinct = len(set(first)) == len(first) > 1
     is_code = all(np.isnan(number(cell)) or len(text(cell)) > 4 for cell in first)

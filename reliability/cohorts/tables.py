@@ -133,7 +133,7 @@ def read_table(
         row_numbers=layout.row_numbers,
         has_header=layout.has_header,
         faults=layout.faults,
-        notes=(f"{how}: {len(layout.rows):,} rows, {len(layout.header):,} columns.", *layout.notes),
+        notes=(f"{how}: {_size(layout)}.", *layout.notes),
         sheet=sheet,
         sheets=sheets,
         separator=separator,
@@ -150,12 +150,17 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"'{path}' cannot be read: {error.strerror}.") from None
 
 
+def _size(layout: Layout) -> str:
+    rows, columns = len(layout.rows), len(layout.header)
+    return f"{rows:,} row{'s' * (rows != 1)}, {columns:,} column{'s' * (columns != 1)}"
+
+
 def _choose_sheet(layouts: Mapping[str, Layout], wanted: Iterable[str]) -> str:
     keys = set(map(key, wanted))
     filled = [title for title, layout in layouts.items() if layout.rows]
     fitting = [title for title in filled if keys & set(map(key, layouts[title].header))]
     candidates = fitting or [title for title in filled if len(layouts[title].header) > 1] or filled
     if len(candidates) > 1:
-        sizes = {t: f"{t} ({len(layouts[t].rows):,} rows, {len(layouts[t].header):,} columns)" for t in filled}
+        sizes = {title: f"{title} ({_size(layouts[title])})" for title in filled}
         raise Question("The workbook has several sheets. Which holds the patients?", "sheet", sizes)
     return (candidates or list(layouts))[0]

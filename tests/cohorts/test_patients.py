@@ -69,7 +69,27 @@ def test_a_refused_row_does_not_stop_the_others():
     assert "Not used as findings: 'num'." in found.notes
 
 
-@pytest.mark.parametrize("header", ["Cholesterol (mmol/L)", "Total cholesterol [MMOL/L]", "chol_mmol_l"])
+@pytest.mark.parametrize(
+    ("header", "identifier"),
+    [("No.,Name,MRN", "MRN"), ("Nr,First name,Last name", "Last name"), ("colour,shoe,Pat.-Nr.", "Pat.-Nr.")],
+)
+def test_the_identifier_is_the_column_that_best_tells_patients_apart(header, identifier):
+    assert read(f"{header},age\n1,Ann,007,55\n2,Ann,008,60\n").identifier_column == identifier
+
+
+@pytest.mark.parametrize("coding", [None, "uci"])
+def test_codes_spelled_out_in_a_header_outrank_the_usual_ones(coding):
+    content = "Sex (1=female, 0=male);exang (yes=0, no=1);fbs [1: no 2: yes]\n1;0;1\n0;1;2\n"
+    assert [list(each.values()) for each in findings(content, coding)] == [
+        ["female", "no", "yes"],
+        ["male", "yes", "no"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Cholesterol (mmol/L)", "Total cholesterol [MMOL/L]", "chol_mmol_l", "Chol in mmol/l", '"Cholesterol, mmol/L"'],
+)
 def test_a_header_may_state_the_unit(header):
     assert findings(f"age,{header}\n55,5.172\n")[0]["cholesterol"] == pytest.approx(200)
 
@@ -89,6 +109,8 @@ def test_usual_spellings_of_a_count_and_of_a_sign():
     ("content", "cause"),
     [
         ("age,cholesterol (g/L)\n55,2\n", "mg/dL or mmol/L"),
+        ("age,Ca (mmol/L)\n55,2\n", "has no unit"),
+        ("age,exang\n55,1\n60,2\n", "either way round"),
         ("age,Age\n55,60\n", "same finding as column 'age'"),
         ("age,age\n55,60\n", "same finding as column 'age'"),
         ("weight,height\n70,180\n", "No column was recognised"),

@@ -40,6 +40,8 @@ def names(proposal):
         ("x", [f"P{number}" for number in range(SIZE)], "identifier"),
         ("x", [f"seen on ward {number // 2}" for number in range(SIZE)], "free text"),
         ("x", ["01/02/2024", "03/02/2024"] * (SIZE // 2), "date"),
+        ("x", ["1 Mar 2024", "2 March 2024"] * (SIZE // 2), "date"),
+        ("x", ["Mar 1, 2024", "March 2, 2024"] * (SIZE // 2), "date"),
         ("x", "same", "constant"),
         ("x", "NA", "empty"),
         ("x", np.where(ILL, "I25", "Z00"), "leak"),
