@@ -20,7 +20,7 @@ def show_waiting(headline: str, words: str) -> None:
     st.html(f'<div class="verdict" role="status">{element("h2", headline)}{element("p", words)}</div>')
 
 
-def show_verdict(result: Assessment) -> None:
+def show_verdict(result: Assessment, name: str) -> None:
     words = verdict(result)
     simulated = " · simulated cohort, for teaching" if result.simulated else ""
     tests = "".join(
@@ -30,6 +30,7 @@ def show_verdict(result: Assessment) -> None:
     )
     st.html(
         f'<div class="verdict {words.tone}" role="status">'
+        + (element("p", f"Patient: {name}", "small") if name else "")
         + element("p", f"{_SIGNS[words.tone]} {words.status}{simulated}", "status")
         + element("h2", words.headline)
         + element("p", " ".join(words.sentences))

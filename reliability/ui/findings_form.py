@@ -15,7 +15,6 @@ from reliability.errors import InputError
 from reliability.reports.numbers import capitalised
 from reliability.ui.text import heading, plain, write
 
-NAME = "patient/name"
 _NOT_KNOWN = "not known"
 _TYPING_PAUSE = "100ms"
 _MOST_FIELDS = 120
@@ -27,16 +26,24 @@ class FindingsForm:
     definition: Definition
 
     @cached_property
-    def _prefix(self) -> str:
-        # Cohorts with the same fields share one patient; others keep a form of their own.
+    def key(self) -> str:
+        """Cohorts with the same fields share one patient. Others keep their own findings, name and file."""
         fields = [(field.name, field.levels, units_of(field)) for field in self.definition.fields]
         return f"patient/{hashlib.sha256(repr(fields).encode()).hexdigest()[:16]}"
 
     def _key(self, field: Field) -> str:
-        return f"{self._prefix}/{field.name}"
+        return f"{self.key}/{field.name}"
+
+    @property
+    def _name_key(self) -> str:
+        return f"{self.key}:name"
 
     def _unit_key(self, field: Field) -> str:
         return f"unit/{self._key(field)}"
+
+    @property
+    def name(self) -> str:
+        return (st.session_state.get(self._name_key) or "").strip()
 
     @property
     def findings(self) -> dict[str, str]:
@@ -51,13 +58,14 @@ class FindingsForm:
 
     def fill(self, findings: Mapping[str, str | float], name: str = "") -> None:
         """Replace the whole patient. For a widget's callback, or before the form is drawn."""
-        st.session_state[NAME] = name
+        st.session_state[self._name_key] = name
         for field in self.definition.fields:
-            value = findings.get(field.name)
-            typed = value if value is None or isinstance(value, str) else f"{value:.15g}"
-            st.session_state[self._key(field)] = typed or (None if field.levels else "")
-            if field.other_units:  # Back to the field's own unit, so that the value is not rounded on its way in.
-                st.session_state[self._unit_key(field)] = field.unit
+            value, unit = findings.get(field.name), field.unit
+            if value is not None and not isinstance(value, str):
+                value, unit = _as_written(field, value)
+            st.session_state[self._key(field)] = value or (None if field.levels else "")
+            if field.other_units:
+                st.session_state[self._unit_key(field)] = unit
 
     def draw(self) -> None:
         fields = self.definition.fields[:_MOST_FIELDS]
@@ -72,7 +80,7 @@ class FindingsForm:
             write(f"The other {hidden:,} findings can only be given in a file.", style="small")
         st.text_input(
             "Name or reference, for the report",
-            key=NAME,
+            key=self._name_key,
             placeholder="optional",
             live=True,
             autocomplete="off",
@@ -123,7 +131,16 @@ class FindingsForm:
         except InputError:
             return
         converted = values[self.definition.index(field.name)] * units_of(field)[self.units[field.name]]
-        st.session_state[key] = np.format_float_positional(converted, _CONVERTED_DIGITS, fractional=False, trim="-")
+        if not np.isnan(converted):
+            st.session_state[key] = np.format_float_positional(converted, _CONVERTED_DIGITS, fractional=False, trim="-")
+
+
+def _as_written(field: Field, value: float) -> tuple[str, str | None]:
+    """Unrounded, in the first unit that gives a short number: 5.2 mmol/L from a file is not shown as 201.08275…"""
+    for unit, factor in units_of(field).items():
+        if (short := f"{value * factor:.6g}") == f"{value * factor:.14g}":
+            return short, unit
+    return f"{value:.15g}", field.unit
 
 
 def clear_patient() -> None:

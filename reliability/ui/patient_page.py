@@ -16,12 +16,10 @@ from reliability.errors import InputError, Problem
 from reliability.ui import menu
 from reliability.ui.answer_view import show_basis, show_verdict, show_waiting
 from reliability.ui.bedside import show_bedside
-from reliability.ui.findings_form import NAME, FindingsForm, clear_patient
+from reliability.ui.findings_form import FindingsForm, clear_patient
 from reliability.ui.text import bullets, explained, plain
-from reliability.ui.uploads import Upload, asking, held, hold, pick_file, show_held, uploaded_patients
+from reliability.ui.uploads import Upload, asking, held, hold, pick_file, release, show_held, uploaded_patients
 from reliability.ui.widgets import forget, pick_epsilon, pick_method, pick_prior, progress_bar, remembered
-
-_FILE = "patient"
 
 
 def patient_page(cohort: Cohort) -> None:
@@ -29,6 +27,7 @@ def patient_page(cohort: Cohort) -> None:
     findings_side, answer_side = st.columns([9, 11], gap="medium")
     with findings_side, st.container(key="findings", gap="xsmall"):
         _starting_points(form)
+        file_waits = _file_waits(form)
         form.draw()
     with answer_side, st.container(gap="xsmall"):
         with st.container(horizontal=True):
@@ -37,9 +36,13 @@ def patient_page(cohort: Cohort) -> None:
         prior = pick_prior(cohort)
         result = None
         with answer, explained():
-            if result := _assessment(cohort, form, method, epsilon, prior):
-                show_verdict(result)
-                show_bedside(cohort, result, method, prior, st.session_state.get(NAME) or "")
+            if file_waits:  # The form still holds the previous patient, whose answer would pass for the file's.
+                show_waiting(
+                    "Nothing was taken from the file", "See to the message under its name, or remove the file."
+                )
+            elif result := _assessment(cohort, form, method, epsilon, prior):
+                show_verdict(result, form.name)
+                show_bedside(cohort, result, method, prior, form.name)
         if result:
             show_basis(result, cohort.definition.caveats)
 
@@ -85,14 +88,21 @@ def _starting_points(form: FindingsForm) -> None:
         if examples:
             st.menu_button("Examples", list(examples), key="example", format_func=plain, on_click=load_example)
         # A new key for each file closes the box once it has been chosen.
-        with st.popover("From a file", key=f"from a file/{id(held(_FILE))}"):
-            pick_file(_FILE, "A table with one row a patient")
+        with st.popover("From a file", key=f"from a file/{id(held(form.key))}"):
+            pick_file(form.key, "A table with one row a patient")
             offer_template(form.definition)
-    if file := held(_FILE):
-        with st.container(border=True, gap="xsmall"):
-            show_held(_FILE, file)
-            with explained(), asking(_FILE, file):
-                _take_from_file(form, file)
+
+
+def _file_waits(form: FindingsForm) -> bool:
+    """Fill the form from its file, if it has one. True while a question or a fault stands in the way."""
+    if (file := held(form.key)) is None:
+        return False
+    with st.container(border=True, gap="xsmall"):
+        show_held(form.key, file)
+        with explained(), asking(form.key, file):
+            _take_from_file(form, file)
+            return False
+    return True
 
 
 def offer_template(definition: Definition) -> None:
@@ -102,29 +112,29 @@ def offer_template(definition: Definition) -> None:
 
 def _new_patient() -> None:
     clear_patient()
-    hold(_FILE, None)
+    release("patient/")
     forget("patient")
 
 
 def _replace_patient(form: FindingsForm, findings: Mapping[str, str | float], name: str = "") -> None:
-    hold(_FILE, None)
+    hold(form.key, None)
     forget("patient")
     form.fill(findings, name)
 
 
 def _take_from_file(form: FindingsForm, file: Upload) -> None:
-    _, patients = uploaded_patients(_FILE, file, form.definition)
+    _, patients = uploaded_patients(form.key, file, form.definition)
     if len(patients) > 1:
         hold(menu.PATIENT_LIST, file)
-        hold(_FILE, None)
+        hold(form.key, None)
         st.switch_page(menu.PATIENT_LIST)
     bullets(patients.notes)
     if patients.problems[0]:
-        raise InputError([*patients.problems[0], Problem("Nothing was taken from the file.")])
+        raise InputError(patients.problems[0])
     name = patients.identifiers[0] if patients.identifier_column else ""
     findings = describe_findings(form.definition, patients.values[0])
     # Once for each file, so that later edits to the form are kept.
-    remembered(f"upload/{_FILE}/taken", file.key, lambda: form.fill(findings, name))
+    remembered(f"upload/{form.key}/taken", file.key, lambda: form.fill(findings, name))
 
 
 def open_patient(form: FindingsForm, findings: dict[str, str | float], name: str) -> None:

@@ -43,6 +43,12 @@ def hold(slot: str, file: Upload | None) -> None:
     forget(f"upload/{slot}")
 
 
+def release(prefix: str) -> None:
+    """Empty the slots that begin with `prefix`."""
+    for name in [str(name) for name in st.session_state if str(name).startswith(f"upload/{prefix}")]:
+        hold(name.removeprefix("upload/"), None)
+
+
 def show_held(slot: str, file: Upload) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         write(f"File: {file.name}", style="title")

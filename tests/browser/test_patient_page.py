@@ -73,6 +73,35 @@ def test_bad_input_is_explained_and_kept_and_the_unit_switch_mends_it(app, page)
     upload(page, "bad.csv", "age,chest_pain\n50,crushing\n")
     assert "Row 2, column 'chest_pain', value 'crushing'" in page.get_by_role("alert").inner_text()
     expect(page.get_by_role("textbox", name="Age")).to_have_value("55")
+    expect(page.locator(".verdict h2")).to_have_text("Nothing was taken from the file")
+    press(page, "Remove the file")
+    expect(page.locator(".measure")).to_have_count(4)
+
+
+def test_a_name_and_a_file_stay_with_their_own_patient(app, page):
+    cad, other = load_cohort("cad"), load_cohort("hepatitis")
+    visit(page, app.url)
+    press(page, "From a file")
+    upload(page, "smith.csv", "name,age,Cholesterol (mmol/L)\nSmith,61,5.2\n")
+    expect(page.get_by_role("textbox", name="Total cholesterol (mmol/L)")).to_have_value("5.2")
+    choose(page, "Cohort to learn from", other.definition.title)
+    assert "smith.csv" not in main_text(page)
+    enter(page, "Name or reference", "Jones")
+    choose(page, "Cohort to learn from", cad.definition.title)
+    assert "Patient: Smith" in page.locator(".verdict").inner_text() and "smith.csv" in main_text(page)
+    assert_shows(page, assess(cad, {"age": 61, "cholesterol": 5.2}, units={"cholesterol": "mmol/L"}))
+
+    choose(page, "Cohort to learn from", other.definition.title)
+    press(page, "New patient")
+    choose(page, "Cohort to learn from", cad.definition.title)
+    assert "No findings yet" in main_text(page) and "smith.csv" not in main_text(page)
+    expect(page.get_by_role("textbox", name="Name or reference")).to_have_value("")
+
+
+def test_an_upright_tablet_shows_every_accepted_error_whole(app, page):
+    page.set_viewport_size({"width": 820, "height": 1180})
+    visit(page, app.url)
+    expect(page.get_by_role("radio", name="20%")).to_be_in_viewport(ratio=0.99)
 
 
 def test_nine_diagnoses_and_nothing_typed_is_lost_until_new_patient(app, page):
