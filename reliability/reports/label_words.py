@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cells import SPELLINGS, YES_NO, is_number, key
+from reliability.cohorts.definition import Definition
 
 Value = TypeVar("Value")
 
@@ -13,6 +14,10 @@ Value = TypeVar("Value")
 def label_words(outcome: str, label: str) -> str:
     is_code = is_number(label) or any(key(label) in spellings for spellings in SPELLINGS[YES_NO])
     return f"{outcome} = {label}" if is_code else label
+
+
+def outcome_words(definition: Definition) -> list[str]:
+    return [label_words(definition.outcome.column, label) for label in definition.outcome.labels]
 
 
 def worded(result: Assessment) -> Assessment:

@@ -13,6 +13,7 @@ from reliability.evaluation.cohort import Evaluation
 from reliability.evaluation.stepwise import Stepwise
 from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
 from reliability.reports.cohort_tables import by_label, by_step, overview, summary
+from reliability.reports.label_words import outcome_words
 from reliability.reports.numbers import capitalised, level, listed
 from reliability.reports.report import Table
 from reliability.reports.stepwise import SEVERAL_LOOKS, by_sex_table, miscalibration, stopping_words
@@ -39,7 +40,7 @@ def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -
             "Summary",
             {
                 "Model": f"HedgeDx {__version__}, {result.model.upper()}. {cohort_line(cohort)}",
-                "What it does": f"From a patient's findings, it chooses between {listed(cohort.labels)}, "
+                "What it does": f"From a patient's findings, it chooses between {listed(outcome_words(definition))}, "
                 "and says how far to trust the answer.",
                 "How it did": summary(result),
                 "Status": INTENDED_USE,
@@ -84,7 +85,7 @@ def _section(title: str, facts: dict[str, str], tables: tuple[Table, ...] = ()) 
 
 def _mechanism(cohort: Cohort, result: Evaluation) -> dict[str, str]:
     definition, usable = cohort.definition, np.flatnonzero(usable_fields(cohort))
-    counts = zip(cohort.labels, np.bincount(cohort.outcome), strict=True)
+    counts = zip(outcome_words(definition), np.bincount(cohort.outcome), strict=True)
     inputs = {f"Inputs: {step}": fields for step, fields in step_fields(cohort).items()} or {"Inputs": tuple(usable)}
     gaps = np.isnan(cohort.values[:, usable])
     return {

@@ -9,9 +9,10 @@ from reliability.clinical.records import Assessment, Refusal
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import PatientList
 from reliability.reports.files import Value, plain_data
+from reliability.reports.label_words import outcome_words, worded
 from reliability.reports.numbers import short_of_certain, tre_text
 from reliability.reports.report import Cell, Column, Table
-from reliability.reports.verdict_words import baseline_chance, verdict
+from reliability.reports.verdict_words import baseline_summary, verdict
 
 _AS_THEY_ARE = ("tre", "tre_threshold", "best_fit", "confidence", "credibility", "unlike_cohort")
 
@@ -45,7 +46,7 @@ class AssessedList:
 
     def overview(self) -> Table:
         """For reading: the main figures of each patient. With two labels the probabilities are the positive one's."""
-        labels = self.cohort.labels
+        labels = outcome_words(self.cohort.definition)
         of_label = f" of {labels[1]}" if len(labels) == 2 else ""
         columns = (
             *map(Column, (self.patients.identifier_column or "Row", "Verdict", "Likeliest")),
@@ -58,13 +59,13 @@ class AssessedList:
         def cells(result: Assessment | Refusal) -> tuple[Cell, ...]:
             if isinstance(result, Refusal):
                 return "Refused", *(None,) * (len(columns) - 3), result.error
-            baseline = result.baseline
+            result = worded(result)
             return (
                 verdict(result).status,
                 result.diagnosis,
                 short_of_certain(result.probabilities[labels[1] if of_label else result.diagnosis]),
                 "; ".join(result.prediction_set) or "none",
-                f"{baseline.about} {baseline_chance(baseline)}: {baseline.verdict}",
+                baseline_summary(result.baseline),
                 short_of_certain(result.confidence),
                 short_of_certain(result.credibility),
                 tre_text(result.tre),

@@ -11,9 +11,9 @@ from reliability.reports.patient_text import finding_texts, set_line
 from reliability.reports.verdict_words import (
     ASSUMPTION,
     INTENDED_USE,
-    baseline_chance,
     baseline_name,
     baseline_reading,
+    baseline_summary,
     checks,
     cohort_line,
     measures,
@@ -46,9 +46,7 @@ def patient_pdf(cohort: Cohort, result: Assessment, name: str = "") -> bytes:
             ["A p-value says how well the findings fit a diagnosis; it is not the chance of having it."], scale=_SMALL
         ),
         Block([f"{each.name}: {each.value}. {each.detail}" for each in measures(result)[1:3]], scale=_SMALL),
-        _heading(
-            f"{baseline_name(baseline.estimated)}: {baseline.about} {baseline_chance(baseline)}, {baseline.verdict}"
-        ),
+        _heading(f"{baseline_name(baseline.estimated)}: {baseline_summary(baseline)}"),
         Block([baseline_reading(baseline)]),
         _heading("What this rests on"),
         Block([cohort_line(cohort), f"{result.method}.", ASSUMPTION, *definition.caveats], scale=_SMALL),

@@ -9,8 +9,8 @@ from reliability.reports.label_words import worded
 from reliability.reports.numbers import level, listed
 from reliability.reports.verdict_words import (
     INTENDED_USE,
-    baseline_chance,
     baseline_name,
+    baseline_summary,
     checks,
     cohort_line,
     measures,
@@ -42,7 +42,7 @@ def patient_text(cohort: Cohort, result: Assessment) -> str:
 def note_text(cohort: Cohort, result: Assessment, name: str = "") -> str:
     """The short form, to paste into the patient's notes."""
     baseline = worded(result).baseline
-    rule = f"{baseline_name(baseline.estimated)}: {baseline.about} {baseline_chance(baseline)}, {baseline.verdict}."
+    rule = f"{baseline_name(baseline.estimated)}: {baseline_summary(baseline)}."
     patient = [f"Patient: {name.strip()}"] if name.strip() else []
     return "\n".join([*patient, *_answer(result), rule, *_basis(cohort, result)])
 

@@ -90,8 +90,9 @@ def _similar_table(definition: Definition, result: Reasons) -> Table:
         differing = {name: _rounded(value) for name, value in theirs.items() if value != result.findings[name]}
         same = len(theirs) - len(differing)
         findings = f"{findings_line(definition, differing)}. {f'The other {same} the same.' if same > 1 else ''}"
-        counts = [f"{label} ({count})" for label, count in similar.outcomes.items()]
-        outcome = ", ".join(counts if sum(similar.outcomes.values()) > 1 else similar.outcomes)
+        outcomes = {label_words(definition.outcome.column, label): n for label, n in similar.outcomes.items()}
+        counts = [f"{label} ({count})" for label, count in outcomes.items()]
+        outcome = ", ".join(counts if sum(outcomes.values()) > 1 else outcomes)
         return outcome, findings.strip() if differing else "Nothing: the findings are the same."
 
     reading = (

@@ -49,7 +49,9 @@ def verdict(result: Assessment) -> Verdict:
     """The headline follows the set: it names one diagnosis alone only when the set is that diagnosis alone."""
     result = worded(result)
     headline, *sentences = _what_remains(result)
-    if result.too_few_to_rule_out:
+    if len(result.too_few_to_rule_out) == len(result.probabilities):
+        sentences.append("Too few patients in the cohort to rule out any diagnosis.")
+    elif result.too_few_to_rule_out:
         sentences.append(f"Too few patients in the cohort to rule out: {listed(result.too_few_to_rule_out)}.")
     if disagreement := _disagreement(result):
         sentences.append(disagreement)
@@ -159,7 +161,8 @@ def _tre(result: Assessment) -> Measure:
     else:
         threshold = "on these findings, stable diagnoses were no more often right"
     rank = "anyone in" if result.tre_percentile == 100 else f"{chance(result.tre_percentile / 100)} of"
-    detail = f"At least as stable as {rank} the cohort. TRE {tre_text(result.tre)}; {threshold}."
+    place = "Less stable than nearly all of" if result.tre_percentile < 1 else f"At least as stable as {rank}"
+    detail = f"{place} the cohort. TRE {tre_text(result.tre)}; {threshold}."
     meaning = "Transductive reliability: how little the model moves when taught its own answer."
     return Measure("Stability (TRE)", _stability(result), detail, meaning)
 
@@ -176,6 +179,10 @@ def baseline_chance(baseline: Baseline) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def baseline_summary(baseline: Baseline) -> str:
+    return f"{baseline_chance(baseline)} for {baseline.about}, {baseline.verdict}"
+
+
 def _baseline(baseline: Baseline) -> Measure:
     rule = "By the rule, over 90% is a reliable positive and under 10% a reliable negative."
     detail = f"{baseline.verdict.capitalize()}{', estimated from the cohort' if baseline.estimated else ''}."
@@ -185,11 +192,11 @@ def _baseline(baseline: Baseline) -> Measure:
 
 def p_values_reading(result: Assessment) -> str:
     by_fit = sorted(worded(result).p_values.items(), key=lambda item: -item[1])
-    values = "; ".join(f"{label} {p_value_text(p_value)}" for label, p_value in by_fit)
+    values = "; ".join(f"{p_value_text(p_value)} for {label}" for label, p_value in by_fit)
     return (
         f"A p-value says how well the findings fit a diagnosis; it is not the chance of having it. At or below "
         f"ε = {result.epsilon:g} the diagnosis is ruled out, which loses the true one in at most "
-        f"{level(result.epsilon)} of patients. {values}."
+        f"{level(result.epsilon)} of patients. Here: {values}."
     )
 
 

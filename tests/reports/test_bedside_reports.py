@@ -43,7 +43,7 @@ def test_the_pdf_and_the_note_hold_the_answer_and_the_name():
     findings = [f"{label}: {value}" for label, value in finding_texts(CAD.definition, result.findings)]
     pdf = pdf_text(patient_pdf(CAD, result, unicodedata.normalize("NFD", NAMES)))
     for text in (pdf, note_text(CAD, result, NAMES)):
-        wanted = [NAMES, verdict(result).headline, "5%: CAD.", "Physicians' rule: CAD over 99%", "Cleveland"]
+        wanted = [NAMES, verdict(result).headline, "5%: CAD.", "Physicians' rule: over 99% for CAD", "Cleveland"]
         assert [each for each in (*wanted, *findings, __version__, INTENDED_USE) if each not in text] == []
         assert not re.search(r"\b(0|100)(\.0)?%|simulated|U\+", text)
 

@@ -11,6 +11,7 @@ from reliability.cohorts.patients import read_patients
 from reliability.cohorts.tables import read_table
 from reliability.reports.files import csv_text, json_text, xlsx_bytes
 from reliability.reports.patient_list import AssessedList
+from tests.tables import cohort_of, logistic_patients, table_of
 
 NAMES = ["=1+1", "007", "<b>Łukasz</b>", "{=SUM(A1)}", "http://example.test"]
 
@@ -45,3 +46,13 @@ def test_a_formula_stays_text_in_csv_and_xlsx(listed):
 def test_an_identifier_named_like_a_result_is_kept_apart():
     record = assessed("notes,age\nfirst,50\nsecond,60").records()[0]
     assert (record["notes (from the file)"], record["notes"]) == ("first", [])
+
+
+def test_labels_that_are_codes_are_named_in_the_table_and_left_alone_in_the_export():
+    cohort = cohort_of(*logistic_patients(80, [3.0]))
+    patients = read_patients(table_of({"f0": [1.5]}), cohort.definition)
+    listed = AssessedList(cohort, patients, assess_list(cohort, patients))
+    table = listed.overview()
+    shown = dict(zip((column.name for column in table.columns), table.rows[0], strict=True))
+    assert shown["Likeliest"] == "y = 1" and "% for y = 1, " in shown["Baseline"] and "Probability of y = 1" in shown
+    assert listed.records()[0]["diagnosis"] == "1"

@@ -45,6 +45,8 @@ def test_labels_with_too_few_patients_stand_apart_from_the_differential(examples
     words = verdict(replace(many, prediction_set=("A", "B", "Rare"), too_few_to_rule_out=("Rare",)))
     assert words.headline == "2 diagnoses remain possible: A and B."
     assert "Too few patients in the cohort to rule out: Rare." in words.sentences
+    words = verdict(replace(many, prediction_set=tuple(shares), too_few_to_rule_out=tuple(shares)))
+    assert "Too few patients in the cohort to rule out any diagnosis." in words.sentences
 
 
 @pytest.mark.parametrize(
