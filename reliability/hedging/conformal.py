@@ -21,12 +21,17 @@ def p_value(scores: Scores, peers: Bools, tie_share: Floats | None = None) -> Fl
     A uniform random `tie_share`, one a patient, gives smoothed p-values.
     """
     own = scores.own[:, None]
-    at_least = np.count_nonzero((scores.cohort >= own - SCORE_TOLERANCE) & peers, axis=1) + 1
-    size = np.count_nonzero(peers, axis=-1) + 1
+    at_least = _count((scores.cohort >= own - SCORE_TOLERANCE) & peers, start=1)
+    size = _count(peers, start=1)
     if tie_share is None:
         return at_least / size
-    above = np.count_nonzero((scores.cohort > own + SCORE_TOLERANCE) & peers, axis=1)
+    above = _count((scores.cohort > own + SCORE_TOLERANCE) & peers)
     return (above + tie_share * (at_least - above)) / size
+
+
+def _count(flags: Bools, start: int = 0) -> Ints:
+    """Along the last axis. `count_nonzero` takes twice as long when it is given an axis."""
+    return np.add.reduce(flags, axis=-1, dtype=np.int32, initial=start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +65,11 @@ class Ranking:
 
     def full_p_values(self, trial: Trial, strata: Ints | None = None, left_out: Ints | None = None) -> Floats:
         """(m, K): the model learns each patient with each label in turn."""
-        return np.column_stack(
-            [
-                p_value(trial.scores_with(label, not self.label_conditional), self.peers(label, strata, left_out))
-                for label in range(self.n_labels)
-            ]
-        )
+        columns = [
+            p_value(trial.scores_with(label, not self.label_conditional), self.peers(label, strata, left_out))
+            for label in range(self.n_labels)
+        ]
+        return np.array(columns).T.copy()
 
     def split_p_values(
         self, held_out: Floats, outputs: Floats, strata: Ints | None = None, left_out: Ints | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,9 @@ from reliability.models.refit import RefitLearner
 from reliability.models.rvm import RVMLearner
 from reliability.models.svm import SVMLearner
 
+_LEFT_OUT_AT_A_TIME = 128
+"""Few enough that a batch's arrays stay in the cache, and its memory serves the next."""
+
 
 class _Classifier(ClassifierMixin, BaseEstimator):
     def _learner(self, X: Floats, y: NDArray[Any], classes: NDArray[Any]) -> Learner:
@@ -28,8 +31,11 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from X, shape (patients, findings), and one label a patient."""
-        rows, labels = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
-        check_classification_targets(labels)
+        if self._is_plain(X) and _are_plain_labels(y, len(X)):
+            rows, labels, self.n_features_in_ = X.copy(), np.asarray(y), X.shape[1]
+        else:
+            rows, labels = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+            check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y has only one class; at least two are needed.")
@@ -43,25 +49,23 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def _rows(self, X: ArrayLike) -> Iterator[Floats]:
-        if not self._is_ready(X):
+        if not (hasattr(self, "model_") and self._is_plain(X) and X.shape[1] == self.n_features_in_):
             check_is_fitted(self)
             X = validate_data(self, X, reset=False, dtype=np.float64, order="C")
         rows = np.asarray(X)
-        return (rows[batch] for batch in batches(len(rows), len(self.model_.y)))
+        return (rows.take(batch, axis=0) for batch in batches(len(rows), len(self.model_.y)))
 
-    def _is_ready(self, X: ArrayLike) -> bool:
-        """Whether scikit-learn's checks, which take as long as hedging a patient, would pass X as it is."""
+    def _is_plain(self, X: ArrayLike) -> TypeGuard[Floats]:
+        """Whether scikit-learn's checks, which take longer than hedging a patient, would pass X as it is."""
         return (
-            hasattr(self, "model_")
-            and not hasattr(self, "feature_names_in_")
+            not hasattr(self, "feature_names_in_")
             and type(X) is np.ndarray
-            and (X.dtype, X.shape[1:]) == (np.float64, (self.n_features_in_,))
-            and len(X) > 0
-            and bool(np.isfinite(X).all())
+            and (X.dtype, X.ndim) == (np.float64, 2)
+            and 0 < X.size == np.count_nonzero(np.isfinite(X))
         )
 
     def _outputs(self, X: ArrayLike) -> Floats:
-        return np.vstack([self.model_.outputs(rows) for rows in self._rows(X)])
+        return np.concatenate([self.model_.outputs(rows) for rows in self._rows(X)])
 
 
 class _KernelClassifier(_Classifier):
@@ -177,7 +181,8 @@ class HedgedClassifier(_Classifier):
 
     def p_values(self, X: ArrayLike) -> Floats:
         """Shape (patients, classes_), unsmoothed."""
-        return np.vstack([self._ranking.full_p_values(self.model_.try_patients(rows)) for rows in self._rows(X)])
+        trials = (self.model_.try_patients(rows) for rows in self._rows(X))
+        return np.concatenate([self._ranking.full_p_values(trial) for trial in trials])
 
     def predict_set(self, X: ArrayLike, epsilon: float = 0.05) -> Bools:
         """Shape (patients, classes_): the labels whose p-value exceeds `epsilon`."""
@@ -186,7 +191,8 @@ class HedgedClassifier(_Classifier):
     def leave_one_out(self) -> LeaveOneOut:
         check_is_fitted(self)
         size = len(self.model_.y)
-        best, divergence, p_values = map(np.concatenate, zip(*map(self._left_out, batches(size, size)), strict=True))
+        parts = map(self._left_out, batches(size, size, _LEFT_OUT_AT_A_TIME))
+        best, divergence, p_values = map(np.concatenate, zip(*parts, strict=True))
         return LeaveOneOut(self.classes_[best], transductive_reliability(divergence), p_values, divergence)
 
     def _left_out(self, rows: Ints) -> tuple[Ints, Floats, Floats]:
@@ -203,6 +209,13 @@ class HedgedClassifier(_Classifier):
         if isinstance(estimator, _Classifier):
             return estimator._learner(X, y, classes)
         return RefitLearner(estimator)
+
+
+def _are_plain_labels(y: ArrayLike, size: int) -> bool:
+    """Whether scikit-learn's checks would pass y in silence. They warn if most labels differ."""
+    if type(y) is not np.ndarray or y.dtype.kind not in "biu" or y.shape != (size,):
+        return False
+    return int(y.max()) - int(y.min()) < size // 2
 
 
 def _divergence(trial: Trial) -> Floats:

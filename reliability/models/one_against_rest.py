@@ -12,6 +12,7 @@ from reliability.models.protocol import Scores
 
 Batch = TypeVar("Batch")
 Batch_contra = TypeVar("Batch_contra", contravariant=True)
+_TWO_SIDES = np.array([-1.0, 1.0])
 
 
 class MachineTrial(Protocol):
@@ -43,7 +44,7 @@ def machine_signs(y: Ints, n_labels: int) -> Floats:
 
 def _by_label(machine_outputs: Sequence[Floats]) -> Floats:
     if len(machine_outputs) == 1:
-        machine_outputs = [-machine_outputs[0], machine_outputs[0]]
+        return machine_outputs[0][:, None] * _TWO_SIDES
     return np.column_stack(machine_outputs)
 
 

@@ -1,6 +1,7 @@
 """The support vector machine, with exact updates for one patient more or one fewer."""
 
 from dataclasses import dataclass, replace
+from math import copysign
 from typing import Literal
 
 import numpy as np
@@ -82,12 +83,16 @@ class _Machine:
 
     def scores(self, updated: Updated, side: float) -> Scores:
         margin_scale = float(self.learner.score == "margin")
-        scores = updated.scores(self.point, np.sign(self.sides), np.sign(side), float(self.learner.C), margin_scale)
+        scores = updated.scores(self.point, self._signs, copysign(1.0, side), float(self.learner.C), margin_scale)
         return Scores(scores[:, :-1], scores[:, -1])
 
     @cached_property
     def own_scores(self) -> Floats:
         return self.scores(Updated.unchanged(self.updater.solution), 0.0).cohort[0]
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.sign(self.sides)
 
 
 class _MachineTrial:
@@ -102,52 +107,57 @@ class _MachineTrial:
             self._point, self._removed = patients.point, np.zeros(len(patients.point))
             self._before = machine.outputs(patients)
         self._known_outputs: dict[float, Floats] = {}
+        """By side, the outputs that came with the scores."""
 
     @cached_property
     def outputs(self) -> Floats:
-        return self.outputs_with(np.zeros(len(self._before)))
+        return self._before if self._rows is None else self.outputs_with(np.zeros(len(self._before)))
 
     def outputs_with(self, signs: Floats) -> Floats:
-        outputs = np.empty(len(signs))
-        for side in np.unique(signs).tolist():
-            known, wanted = self._outputs_so_far(side), signs == side
-            missing = np.flatnonzero(wanted & np.isnan(known))
-            if len(missing):
-                self._update(missing, side)
-            outputs[wanted] = known[wanted]
+        outputs = self._before.copy()
+        for side in set(signs.tolist()):
+            (moving,) = ((signs == side) & self._moves(side)).nonzero()
+            if side in self._known_outputs:
+                outputs[moving] = self._known_outputs[side][moving]
+            elif len(moving):
+                outputs[moving] = self._update(moving, side).own_outputs
         return outputs
 
     def scores_with(self, sign: float) -> Scores:
+        (moving,) = self._moves(sign).nonzero()
+        if not len(moving):
+            return self._unmoved_scores(sign)
+        updated, outputs = self._update(moving, sign), self._before.copy()
+        outputs[moving] = updated.own_outputs
+        self._known_outputs[sign] = outputs
+        moved = self._machine.scores(updated, sign)
+        if len(moving) == len(outputs):
+            return moved
+        scores = self._unmoved_scores(sign)
+        scores.cohort[moving], scores.own[moving] = moved.cohort, moved.own
+        return scores
+
+    def _unmoved_scores(self, side: float) -> Scores:
         machine = self._machine
-        cohort = np.tile(machine.own_scores, (len(self._before), 1))
-        own = (1 - np.sign(sign) * self._before) * (machine.learner.score == "margin")
+        own = (1.0 - copysign(1.0, side) * self._before) * float(machine.learner.score == "margin")
         if self._rows is not None:
-            own = np.where(self._removed == sign, machine.own_scores[self._rows], own)
-        moving = np.flatnonzero(self._moves(sign))
-        if len(moving):
-            scores = machine.scores(self._update(moving, sign), sign)
-            cohort[moving], own[moving] = scores.cohort, scores.own
-        return Scores(cohort, own)
+            own = np.where(self._removed == side, machine.own_scores[self._rows], own)
+        return Scores(machine.own_scores[None].repeat(len(own), axis=0), own)
 
     def _moves(self, side: float) -> Bools:
         matters = self._machine.updater.matters
-        return (self._removed != side) & (matters(self._before, self._removed) | matters(self._before, side))
-
-    def _outputs_so_far(self, side: float) -> Floats:
-        """Each patient's output with `side`, or NaN where that needs an update that has not been made."""
-        if side not in self._known_outputs:
-            self._known_outputs[side] = np.where(self._moves(side), np.nan, self._before)
-        return self._known_outputs[side]
+        moves = matters(self._before, side)
+        if self._rows is None:
+            return moves
+        return (self._removed != side) & (moves | matters(self._before, self._removed))
 
     def _update(self, trials: Ints, side: float) -> Updated:
         updater = self._machine.updater
         if self._patients is None:
             probes = updater.solution.gram.probe_points(self._point[trials])
         else:
-            probes = self._patients[trials]
-        updated = updater.update(probes, self._removed[trials], side)
-        self._outputs_so_far(side)[trials] = updated.own_outputs
-        return updated
+            probes = self._patients if len(trials) == len(self._point) else self._patients[trials]
+        return updater.update(probes, self._removed[trials], side)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +174,7 @@ class _SVMFit(OneAgainstRest[Probes]):
         return self.gram.probe_rows(X)
 
     def outputs(self, X: Floats) -> Floats:
-        return np.vstack([OneAgainstRest.outputs(self, X[part]) for part in self.gram.blocks(len(X))])
+        return np.concatenate([OneAgainstRest.outputs(self, X[part]) for part in self.gram.blocks(len(X))])
 
     def with_example(self, x: Floats, label: int) -> Fit:
         probe = self.batch(x[None])

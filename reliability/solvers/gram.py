@@ -8,8 +8,8 @@ from propcache import cached_property
 
 from reliability.arrays import Floats, Ints
 from reliability.errors import InputError
-from reliability.solvers.kernels import Kernel
-from reliability.solvers.loops import add_rows, gather
+from reliability.solvers.kernels import Kernel, squared_norms
+from reliability.solvers.loops import add_sparse_product, gather
 
 MOST_STORED_POINTS = 7500
 """The matrix is kept up to this size (450 MB). Beyond it, rows are computed when they are needed."""
@@ -17,6 +17,8 @@ BLOCK = 1 << 20
 """Kernel values handled at a time: enough for fast matrix products, and few enough to stay in the cache."""
 _ROOM_TO_GROW = 1.125
 _REUSE_WORTH_A_COPY = 4
+_CACHED_VALUES = 1 << 16
+"""A sum over no more kernel values than this is quicker row by row than as part of a matrix product."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +68,14 @@ class Gram:
 
     def add_weighted_rows(self, totals: Floats, weights: Floats, points: Ints) -> None:
         """`totals[:, :len(self)] += weights @ K[points]`, skipping the rows that have no weight."""
-        used = np.flatnonzero(weights.any(axis=0))
-        if self.stored is not None and np.count_nonzero(weights) < _REUSE_WORTH_A_COPY * len(used):
-            for total, row in zip(totals, weights, strict=True):
-                own = np.flatnonzero(row)
-                add_rows(total, self.stored, points[own], row[own], len(own), 0, len(self))
+        if self.stored is not None and (
+            len(weights) < _REUSE_WORTH_A_COPY
+            or np.count_nonzero(weights != 0) * len(self) < _CACHED_VALUES * len(weights)
+        ):
+            scratch = np.empty(len(points), dtype=np.intp), np.empty(len(points))
+            add_sparse_product(totals, weights, self.stored, points, len(self), *scratch)
             return
+        used = np.flatnonzero(weights.any(axis=0))
         for part in self.blocks(len(used)):
             totals[:, : len(self)] += weights[:, used[part]] @ self._rows(points[used[part]])
 
@@ -81,12 +85,13 @@ class Gram:
         return [slice(start, start + step) for start in range(0, max(n_rows, 1), step)]
 
     def probe_rows(self, X: Floats) -> Probes:
-        point = np.array([self._index.get(key, len(self)) for key in _keys(X).tolist()], dtype=np.intp)
         diagonal = _checked_diagonal(self.kernel, X)
-        kernel = self.kernel.matrix(X, self.points)
-        known = np.flatnonzero(point < len(self))
-        kernel[known, point[known]] = diagonal[known]
-        return Probes(X, kernel, diagonal, point)
+        kernel, n = self.kernel.matrix(X, self.points, self._norms), len(self)
+        points = [self._index.get(key, n) for key in _keys(X).tolist()]
+        for row, point in enumerate(points):
+            if point < n:
+                kernel[row, point] = diagonal[row]
+        return Probes(X, kernel, diagonal, np.array(points, dtype=np.intp))
 
     def probe_points(self, points: Ints) -> Probes:
         return Probes(self.points[points], self._rows(points), self.diagonal[points], points)
@@ -117,6 +122,10 @@ class Gram:
         return self._among(np.arange(len(self))) if len(self) <= MOST_STORED_POINTS else None
 
     @cached_property
+    def _norms(self) -> Floats:
+        return squared_norms(self.points)
+
+    @cached_property
     def _index(self) -> dict[bytes, int]:
         return {key: point for point, key in enumerate(_keys(self.points).tolist())}
 
@@ -130,7 +139,7 @@ class Gram:
     def _rows(self, points: Ints) -> Floats:
         if self.stored is not None:
             return np.ascontiguousarray(self.stored[points, : len(self)])
-        rows = self.kernel.matrix(self.points[points], self.points)
+        rows = self.kernel.matrix(self.points[points], self.points, self._norms)
         rows[np.arange(len(points)), points] = self.diagonal[points]
         return rows
 
@@ -138,12 +147,12 @@ class Gram:
 def _keys(X: Floats) -> np.ndarray:
     """Each row as one string of bytes. Adding zero turns −0.0 into 0.0."""
     rows = np.ascontiguousarray(X + 0.0, dtype=np.float64)
-    return rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+    return rows.view((np.void, rows.itemsize * rows.shape[1])).ravel()
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _checked_diagonal(kernel: Kernel, X: Floats) -> Floats:
-    with np.errstate(over="ignore", invalid="ignore"):
-        diagonal = kernel.diagonal(X)
-    if not (np.abs(diagonal) < 1e150).all():
+    diagonal = kernel.diagonal(X)
+    if np.count_nonzero(np.abs(diagonal) < 1e150) < len(X):
         raise InputError("The kernel's values are too large to compute with. Scale the features, or lower gamma.")
     return diagonal

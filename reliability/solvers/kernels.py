@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Floats
+from reliability.solvers.loops import compiled
 
 KERNELS = ("linear", "poly", "rbf")
 _CACHED_VALUES = 1 << 15
 """The passes over a kernel matrix are made on this many values at a time, which stay in the cache."""
+_LARGEST_NORM = float(np.finfo(float).max) / 2
 
 
 @dataclass(frozen=True)
@@ -20,39 +22,47 @@ class Kernel:
     degree: int = 3
     coef0: float = 0.0
 
-    def matrix(self, A: Floats, B: Floats) -> Floats:
-        """The kernel between each row of A and each row of B, shape (len(A), len(B))."""
+    def matrix(self, A: Floats, B: Floats, right_norms: Floats | None = None) -> Floats:
+        """The kernel between each row of A and each row of B, whose `squared_norms` may be given if they are known."""
         # The copy keeps NumPy from its symmetric product, which is slower here when A is B.
         products = A @ B.T if A is not B else A @ B.T.copy()
-        left_norms, right_norms = _squared_norms(A)[:, None], _squared_norms(B)
+        left_norms, right_norms = squared_norms(A), squared_norms(B) if right_norms is None else right_norms
         step = _CACHED_VALUES // max(len(B), 1) + 1
+        # In place throughout: a Gram matrix is the largest array the product makes.
         for start in range(0, len(A), step):
-            self._of_products(products[start : start + step], left_norms[start : start + step], right_norms)
+            part = products[start : start + step]
+            if self.name == "rbf":
+                _to_exponents(part, left_norms[start : start + step], right_norms, float(self.gamma))
+                np.exp(part, out=part)
+            elif self.name == "poly":
+                self._to_polynomial(part)
         return products
 
     def diagonal(self, A: Floats) -> Floats:
-        """The kernel between each row of A and itself."""
-        norms = _squared_norms(A)
-        return self._of_products(norms.copy(), norms, norms)
+        """The kernel between each row of A and itself. It is not finite for a row too large to compute with."""
+        norms = squared_norms(A)
+        if self.name == "rbf":
+            return np.where(norms < _LARGEST_NORM, 1.0, np.nan)
+        return self._to_polynomial(norms) if self.name == "poly" else norms
 
-    def _of_products(self, products: Floats, left_norms: Floats, right_norms: Floats) -> Floats:
-        # In place throughout: a Gram matrix is the largest array the product makes.
-        if self.name == "poly":
-            products *= self.gamma
-            products += self.coef0
-            # Repeated products are many times as fast as a general power.
-            base = products.copy()
-            for _ in range(self.degree - 1):
-                products *= base
-        elif self.name == "rbf":
-            products *= 2.0
-            products -= left_norms
-            products -= right_norms
-            np.minimum(products, 0.0, out=products)
-            products *= self.gamma
-            np.exp(products, out=products)
+    def _to_polynomial(self, products: Floats) -> Floats:
+        products *= self.gamma
+        products += self.coef0
+        # Repeated products are many times as fast as a general power.
+        base = products.copy()
+        for _ in range(self.degree - 1):
+            products *= base
         return products
 
 
-def _squared_norms(A: Floats) -> Floats:
-    return np.einsum("ij,ij->i", A, A)
+def squared_norms(A: Floats) -> Floats:
+    return np.vecdot(A, A)
+
+
+@compiled
+def _to_exponents(products: Floats, left_norms: Floats, right_norms: Floats, gamma: float) -> None:
+    """Replace each x·z by −gamma |x − z|²."""
+    for i in range(len(left_norms)):
+        for j in range(len(right_norms)):
+            minus_distance = 2.0 * products[i, j] - left_norms[i] - right_norms[j]
+            products[i, j] = 0.0 if minus_distance > 0.0 else gamma * minus_distance

@@ -1,4 +1,4 @@
-"""How the SVM's loops are compiled, and two that NumPy could only run on a copy."""
+"""How the SVM's and the RVM's loops are compiled, and those that NumPy could only run on a copy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,18 +9,22 @@ from numba import njit
 from reliability.arrays import Floats, Ints
 
 
-def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    # No flag that assumes finite values: an infinite limit means no limit.
+def _compiler(allocates: bool = False, **options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    # Reassociation lets sums use vector instructions. No flag assumes finite values: an infinite limit means no limit.
     shared: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
+    # Without Numba's runtime nothing counts references to arrays, which slows both the calls and the compiling.
+    shared["_nrt"] = allocates
     return njit(**shared, **options)
 
 
 compiled = _compiler(cache=True)
+allocating = _compiler(allocates=True, cache=True)
+"""For a function that makes arrays. The others are given all that they use."""
 subroutine = _compiler(no_cpython_wrapper=True)
 """For functions that only compiled code calls. It compiles faster, but calling one from Python crashes."""
 
 
-@compiled
+@subroutine
 def add_rows(total: Floats, matrix: Floats, rows: Ints, weights: Floats, count: int, first: int, last: int) -> None:
     """total[first:last] += weights[:count] @ matrix[rows[:count], first:last]"""
     # Unsigned indices let the loop be vectorised, and four rows at a time spare loads and stores.
@@ -34,6 +38,19 @@ def add_rows(total: Floats, matrix: Floats, rows: Ints, weights: Floats, count: 
         a, ra = weights[i], rows[i]
         for p in columns:
             total[p] += a * matrix[ra, p]
+
+
+@compiled
+def add_sparse_product(
+    totals: Floats, weights: Floats, matrix: Floats, rows: Ints, width: int, used_rows: Ints, used_weights: Floats
+) -> None:
+    """totals[:, :width] += weights @ matrix[rows, :width], skipping zero weights. The last two are scratch."""
+    for t in range(len(totals)):
+        count = np.intp(0)
+        for i in range(len(rows)):
+            used_rows[count], used_weights[count] = rows[i], weights[t, i]
+            count += weights[t, i] != 0.0
+        add_rows(totals[t], matrix, used_rows, used_weights, count, np.intp(0), width)
 
 
 @compiled

@@ -2,17 +2,13 @@
 
 import math
 
-from numba import njit
-
 from reliability.arrays import Floats, Ints
-
-# Reassociation lets sums use vector instructions; infinities keep their meaning.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+from reliability.solvers.loops import compiled, subroutine
 
 _Four = tuple[float, float, float, float]
 
 
-@compiled
+@subroutine
 def combine(bases: Floats, weights: Floats, logits: Floats) -> None:
     """Fill in Φw."""
     for row in range(len(logits)):
@@ -38,7 +34,7 @@ def linearise(logits: Floats, counts: Floats, positives: Floats, curvature: Floa
             residuals[row] = positives[row] - expected_rarer
 
 
-@compiled
+@subroutine
 def log_loss(logits: Floats, counts: Floats, positives: Floats) -> float:
     loss = 0.0
     for row in range(len(logits)):
@@ -48,16 +44,27 @@ def log_loss(logits: Floats, counts: Floats, positives: Floats) -> float:
 
 
 @compiled
-def weighted_squares(bases: Floats, chosen: Ints, curvature: Floats, squares: Floats) -> None:
-    """Fill in φᵀBφ for each chosen basis."""
+def fill_sparsity(
+    bases: Floats, chosen: Ints, curvature: Floats, products: Floats, aligned: float, noise: Floats, sparsity: Floats
+) -> None:
+    """Fill in S of each chosen basis: φᵀBφ, less the squares of all but its last product.
+
+    S is infinite where it does not exceed the `aligned` share of φᵀBφ plus the basis's `noise` for each unit of B.
+    """
+    total_curvature = 0.0
+    for row in range(len(curvature)):
+        total_curvature += curvature[row]
     for i in range(len(chosen)):
-        basis, total = bases[chosen[i]], 0.0
+        basis, square, explained = chosen[i], 0.0, 0.0
         for row in range(len(curvature)):
-            total += basis[row] * basis[row] * curvature[row]
-        squares[i] = total
+            square += bases[basis, row] * bases[basis, row] * curvature[row]
+        for j in range(products.shape[1] - 1):
+            explained += products[i, j] * products[i, j]
+        usable = square - explained > aligned * square + noise[basis] * total_curvature
+        sparsity[basis] = square - explained if usable else math.inf
 
 
-@compiled
+@subroutine
 def _plus_scaled(sums: _Four, scale: float, terms: _Four) -> _Four:
     return (
         sums[0] + scale * terms[0],

@@ -1,6 +1,7 @@
 """The search for relevance vectors: sweep the candidates, settle the promising ones with the active, and repeat."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from reliability.arrays import Floats, Ints
 from reliability.solvers import sparse_bayes_rows as passes
@@ -34,11 +35,12 @@ class Search:
         self._deletions = np.zeros(len(design.bases))
         self._deletions[barred] = steps.MAX_DELETIONS
         self._sparsity = np.full(len(design.bases), np.inf)
+        self._noise = (_ROUNDING * design.offsets) ** 2
         self._rounds_left = _MAX_ROUNDS
 
     @property
     def barred(self) -> Ints:
-        return np.flatnonzero(self._deletions >= steps.MAX_DELETIONS)
+        return (self._deletions >= steps.MAX_DELETIONS).nonzero()[0]
 
     def run(self, tolerance: float) -> bool:
         """Search to a stationary point. False if the rounds ran out first."""
@@ -90,18 +92,20 @@ class Search:
         self._curvature, self._probes = np.empty(len(self._counts)), np.empty((len(bases) + 1, len(self._counts)))
         passes.linearise(self.weights @ bases, self._counts, self._positives, self._curvature, self._probes[-1])
         weighted = bases * self._curvature
-        factor = np.linalg.cholesky(weighted @ bases.T + np.diag(1 / self.variances))
-        np.matmul(np.linalg.inv(factor), weighted, out=self._probes[:-1])
+        precision = weighted @ bases.T
+        precision.ravel()[:: len(bases) + 1] += 1 / self.variances
+        # NumPy's own wrappers take several times as long as the work on so small a matrix.
+        factor, failed = lapack.dpotrf(precision.T, lower=True, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The weights' posterior precision is not positive definite.")
+        np.matmul(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0], weighted, out=self._probes[:-1])
 
     def _ratios(self, chosen: Ints) -> Floats:
         """Q²/S of each chosen candidate, or 0 if it cannot be added. Adding gains the more, the further above 1."""
-        products, squares = np.empty((len(chosen), len(self._probes))), np.empty(len(chosen))
-        passes.inner_products(self._design.bases, chosen, self._probes, products, False)
-        passes.weighted_squares(self._design.bases, chosen, self._curvature, squares)
-        sparsity = squares - np.einsum("ij,ij->i", products[:, :-1], products[:, :-1])
-        noise = 2 * steps.ALIGNED * squares + (_ROUNDING * self._design.offsets[chosen]) ** 2 * self._curvature.sum()
-        usable = (sparsity > noise) & (self._deletions[chosen] < steps.MAX_DELETIONS)
-        self._sparsity[chosen] = np.where(usable, sparsity, np.inf)
+        bases, products = self._design.bases, np.empty((len(chosen), len(self._probes)))
+        passes.inner_products(bases, chosen, self._probes, products, False)
+        passes.fill_sparsity(bases, chosen, self._curvature, products, 2 * steps.ALIGNED, self._noise, self._sparsity)
+        self._sparsity[self.barred] = np.inf
         self._sparsity[self.active] = np.inf
         return products[:, -1] ** 2 / self._sparsity[chosen]
 

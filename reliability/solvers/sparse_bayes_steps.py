@@ -12,7 +12,8 @@ import math
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.solvers.sparse_bayes_rows import combine, compiled, inner_products, linearise, log_loss
+from reliability.solvers.loops import allocating, subroutine
+from reliability.solvers.sparse_bayes_rows import combine, inner_products, linearise, log_loss
 
 ALIGNED = 1e-10
 """S or α below this share of φᵀBφ is lost in rounding. Such a basis is not added, and such an α not lowered."""
@@ -32,7 +33,7 @@ _HARDLY_DETERMINED = 0.05
 """Damping alone would shrink an unwanted basis for ever. It goes once s/α is below this."""
 
 
-@compiled
+@subroutine
 def _subtract_outer(tableau: Floats, basis: int, factor: float, column: Floats) -> None:
     size = tableau.shape[1]
     for j in range(size):
@@ -44,7 +45,7 @@ def _subtract_outer(tableau: Floats, basis: int, factor: float, column: Floats) 
             tableau[i, j] -= scaled * column[j]
 
 
-@compiled
+@subroutine
 def _pivot(tableau: Floats, basis: int, direction: float, column: Floats) -> None:
     """Eliminate a basis (direction 1), or undo that (−1). `column` is scratch space."""
     size = tableau.shape[1]
@@ -56,7 +57,7 @@ def _pivot(tableau: Floats, basis: int, direction: float, column: Floats) -> Non
     tableau[basis, basis] = -inverse
 
 
-@compiled
+@subroutine
 def _best_step(variance: float, diagonal: float, last: float, floor: float) -> tuple[float, float, float]:
     """For one basis: |Q²/S − 1|, twice the gain in log marginal likelihood, and the variance that gains it.
 
@@ -85,7 +86,7 @@ def _best_step(variance: float, diagonal: float, last: float, floor: float) -> t
     return abs(excess), gain, optimum
 
 
-@compiled
+@subroutine
 def _ascend(tableau: Floats, variances: Floats, floors: Floats, tolerance: float, column: Floats) -> float:
     """Take steps of largest gain under one Laplace approximation. Returns the largest |Q²/S − 1| before them."""
     size = len(variances)
@@ -114,7 +115,7 @@ def _ascend(tableau: Floats, variances: Floats, floors: Floats, tolerance: float
     return initial
 
 
-@compiled
+@subroutine
 def _eliminate(tableau: Floats, variances: Floats, weights: Floats, floors: Floats, column: Floats) -> float:
     """From ΦᵀBΦ's lower triangle and Φᵀ(t − p), make the tableau. Returns the squared Newton decrement."""
     size = len(variances)
@@ -136,7 +137,7 @@ def _eliminate(tableau: Floats, variances: Floats, weights: Floats, floors: Floa
     return decrement
 
 
-@compiled
+@subroutine
 def _approach_mode(
     bases: Floats, counts: Floats, positives: Floats, variances: Floats, weights: Floats, step: Floats, logits: Floats
 ) -> None:
@@ -158,7 +159,7 @@ def _approach_mode(
             weights[i] += share * step[i]
 
 
-@compiled
+@subroutine
 def _damping(share: float, move: Floats, last_move: Floats, curvature: Floats) -> float:
     """Aitken's rule: the share of a round's move that would cancel an oscillation between the last two rounds."""
     along, length = 0.0, 0.0
@@ -171,7 +172,7 @@ def _damping(share: float, move: Floats, last_move: Floats, curvature: Floats) -
     return min(max(wanted, max(0.2 * share, 0.02)), min(2 * share, 1.0))
 
 
-@compiled
+@allocating
 def settle(
     bases: Floats,
     counts: Floats,

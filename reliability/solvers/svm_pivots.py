@@ -4,6 +4,8 @@ The tableau is never written to. Each pivot is kept as a rank-one correction of 
 (pivots so far × points followed), whatever the size of the margin set.
 """
 
+from functools import lru_cache
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -38,21 +40,27 @@ class Workspace(NamedTuple):
     sources: Ints
     weights: Floats
 
-    @classmethod
-    def for_width(cls, width: int) -> "Workspace":
-        slots, most = width + 1, min(4 * width + 32, _MOST_PIVOTS)
-        return cls(
-            state=np.empty((URGENCY + 1, slots)),
-            followed=np.empty(slots, dtype=np.intp),
-            corrections=np.empty((most, slots)),
-            pivots=np.empty(most),
-            pivoted=np.empty(most, dtype=np.intp),
-            multipliers=np.empty((most, most)),
-            in_order=np.arange(most),
-            change=np.empty(slots),
-            sources=np.empty(slots, dtype=np.intp),
-            weights=np.empty(slots),
-        )
+
+def workspace(width: int) -> Workspace:
+    """This thread's own, and used again: fresh memory costs more than a short path."""
+    return _workspace(width, get_ident())
+
+
+@lru_cache(maxsize=16)
+def _workspace(width: int, _thread: int) -> Workspace:
+    slots, most = width + 1, min(4 * width + 32, _MOST_PIVOTS)
+    return Workspace(
+        state=np.empty((URGENCY + 1, slots)),
+        followed=np.empty(slots, dtype=np.intp),
+        corrections=np.empty((most, slots)),
+        pivots=np.empty(most),
+        pivoted=np.empty(most, dtype=np.intp),
+        multipliers=np.empty((most, most)),
+        in_order=np.arange(most),
+        change=np.empty(slots),
+        sources=np.empty(slots, dtype=np.intp),
+        weights=np.empty(slots),
+    )
 
 
 def starting_state(

@@ -17,9 +17,9 @@ from scipy.linalg import lapack
 
 from reliability.arrays import Floats, Ints
 from reliability.solvers.gram import Probes
-from reliability.solvers.loops import gather
+from reliability.solvers.loops import compiled, gather
 from reliability.solvers.svm_path import Drivers, follow_paths
-from reliability.solvers.svm_pivots import Workspace, starting_state
+from reliability.solvers.svm_pivots import starting_state, workspace
 from reliability.solvers.svm_solution import Solution
 
 _INDEPENDENT = 1e-10
@@ -81,7 +81,7 @@ class Tableau:
 
         T = self._matrix = solution.gram.block(self.points)
         self._responses = margin.solve(T[s:, :s], 1.0)
-        T[s:, s:] = self._unexplained(T[s:])
+        T[s:, s:] -= self._explained(T[s:, :s])
         T[s:, :s] = self._responses[:, :s]
         T[:s, s:] = self._responses[:, :s].T
         T[:s, :s] = margin.solve(-np.eye(s), 0.0)[:, :s]
@@ -102,17 +102,11 @@ class Tableau:
         """The coefficients, by position, once each probe in turn has been given its new bounds."""
         width, s = len(self.points), len(self.margin.points)
         drivers = self.position(probes.point)
-        rows = np.zeros((len(drivers), width + 1))
-        inside, outside = np.flatnonzero(drivers < width), np.flatnonzero(drivers == width)
-        rows[inside, :width] = self._matrix[drivers[inside]]
-        if len(outside):
-            kernel = np.empty((len(outside), width))
-            gather(probes.kernel, outside, self.points, kernel)
-            responses = self.margin.solve(kernel[:, :s], 1.0)
-            rows[outside, :s] = responses[:, :s]
-            rows[outside, s:width] = self._unexplained(kernel)
-            explained = np.vecdot(kernel[:, :s], responses[:, :s]) + responses[:, s]
-            rows[outside, width] = probes.diagonal[outside] - explained
+        (outside,) = (drivers == width).nonzero()
+        on_margin, rows = np.empty((len(outside), s)), np.empty((len(drivers), width + 1))
+        gather(probes.kernel, outside, self.margin.points, on_margin)
+        parts = self.margin.solve(on_margin, 1.0), self._explained(on_margin)
+        _fill_rows(self._matrix, self.points, drivers, probes.kernel, probes.diagonal, *parts, rows)
         reach = _REACH if s > _FEW_ON_MARGIN else np.inf
         return self._follow(Drivers(drivers, beta, outputs + self._shift, plus, minus, rows), reach)
 
@@ -122,14 +116,42 @@ class Tableau:
         nobody = Drivers(np.array([width]), zero, zero, zero, zero, np.zeros((1, width + 1)))
         return self._follow(nobody, np.inf)[0, :-1]
 
-    def _unexplained(self, kernel: Floats) -> Floats:
-        s = len(self.margin.points)
-        rest = kernel[:, :s] @ self._responses[:, :s].T
-        rest += self._responses[:, s]
-        return np.subtract(kernel[:, s:], rest, out=rest)
+    def _explained(self, on_margin: Floats) -> Floats:
+        """[K_·S 1] A, given some points' kernel with the margin set."""
+        explained = on_margin @ self._responses[:, :-1].T
+        explained += self._responses[:, -1]
+        return explained
 
     def _follow(self, drivers: Drivers, reach: float) -> Floats:
         beta = np.empty_like(drivers.rows)
-        work = Workspace.for_width(len(self.points))
+        work = workspace(len(self.points))
         follow_paths(self._matrix, len(self.margin.points), self._start, drivers, *self._tolerances, reach, work, beta)
         return beta
+
+
+@compiled
+def _fill_rows(
+    T: Floats,
+    points: Ints,
+    drivers: Ints,
+    kernel: Floats,
+    diagonal: Floats,
+    responses: Floats,
+    explained: Floats,
+    rows: Floats,
+) -> None:
+    """Each driver's row of the tableau. `responses` and `explained` have a row for each driver from outside it."""
+    width, s, outside = len(T), responses.shape[1] - 1, 0
+    for t in range(len(drivers)):
+        if drivers[t] < width:
+            for q in range(width):
+                rows[t, q] = T[drivers[t], q]
+            rows[t, width] = 0.0
+            continue
+        own = responses[outside, s]
+        for q in range(width):
+            value = kernel[t, np.uintp(points[q])]
+            rows[t, q] = responses[outside, q] if q < s else value - explained[outside, q - s]
+            own += value * rows[t, q] if q < s else 0.0
+        rows[t, width] = diagonal[t] - own
+        outside += 1

@@ -7,6 +7,7 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.solvers.gram import Gram, Probes
+from reliability.solvers.loops import compiled
 from reliability.solvers.svm_fit import finish
 from reliability.solvers.svm_solution import ON_THE_MARGIN, Solution
 from reliability.solvers.svm_staircase import centre_biases
@@ -17,7 +18,8 @@ _MOST_WATCHED = 2400
 """Points off the margin in a machine's own tableau."""
 _MOST_WATCHED_ON_RETRY = 3200
 _MOST_RETRIES = 4
-_SIGNS = np.array([[1.0], [-1.0]])
+_NEVER_CLEAR = 1e150
+"""Beyond any output, yet finite, so that zero times it is zero."""
 
 
 class Updater:
@@ -41,8 +43,8 @@ class Updater:
     def matters(self, outputs: Floats, sides: Floats | float) -> Bools:
         """Whether rows with these outputs and signed bounds can affect the machine. A zero stands for no row."""
         # Where the bias is not unique, any row may narrow its range and so move its middle.
-        clear = 1 + ON_THE_MARGIN if self.solution.has_unique_bias else np.inf
-        return (sides != 0) & (np.sign(sides) * outputs < clear)
+        clear = 1 + ON_THE_MARGIN if self.solution.has_unique_bias else _NEVER_CLEAR
+        return sides * outputs < clear * np.abs(sides)
 
     def with_row(self, probe: Probes, side: float, gram: Gram) -> "Updater":
         """After adding the single row of `probe`, which `gram` includes."""
@@ -63,11 +65,10 @@ class Updater:
         plus, minus = self._bounds_after(probes.point, removed, added)
         return self._update(self.prepare(), probes, plus, minus, retries=0)
 
-    def _bounds_after(self, point: Ints, removed: Floats, added: float) -> Floats:
-        before = self.solution.with_room[:2].take(point, axis=1)
-        left = before - np.maximum(_SIGNS * removed, 0.0)
-        # A side that has lost its last row must have no bound at all, not a rounding error.
-        return left * (left > 1e-12 * before) + np.maximum(_SIGNS * added, 0.0)
+    def _bounds_after(self, point: Ints, removed: Floats, added: float) -> tuple[Floats, Floats]:
+        plus, minus = np.empty(len(point)), np.empty(len(point))
+        _change_bounds(self.solution.with_room, point, removed, float(added), plus, minus)
+        return plus, minus
 
     def _update(self, tableau: Tableau | None, probes: Probes, plus: Floats, minus: Floats, retries: int) -> Updated:
         shape = len(plus), len(self.solution.beta) + 1
@@ -99,23 +100,14 @@ class Updater:
     def _follow(self, tableau: Tableau, updated: Updated) -> Ints:
         """Fill `updated` with the ends of the paths, and return the trials in which those are not optimal."""
         base, probes, beta, f, watched = self.solution, updated.probes, updated.beta, updated.f, tableau.points
-        plus, minus, base_beta, _ = base.with_room
-        own_beta, outputs = base_beta[probes.point], base.outputs(probes)
-        reached = tableau.follow(probes, own_beta, outputs, updated.plus, updated.minus)
-        beta[:] = base_beta
-        beta[np.arange(len(beta)), probes.point] = reached[:, -1]
-        beta[:, watched] = reached[:, :-1]
-
+        padded, violation = base.with_room, np.empty(len(beta))
+        reached = tableau.follow(probes, padded[2][probes.point], base.outputs(probes), updated.plus, updated.minus)
         # The outputs come from the kernel itself, so the check owes nothing to the tableau.
-        own_change = (reached[:, -1] - own_beta) * (tableau.position(probes.point) == len(watched))
-        changes = reached[:, :-1] - base_beta[watched]
-        np.multiply(probes.kernel, own_change[:, None], out=f[:, :-1])
-        f[:, :-1] += base.f
+        changes = np.empty((len(beta), len(watched)))
+        _spread(padded, base.bias, probes.kernel, probes.diagonal, probes.point, watched, reached, beta, f, changes)
         base.gram.add_weighted_rows(f, changes, watched)
-        f[:, -1] = np.vecdot(probes.kernel, beta[:, :-1]) + beta[:, -1] * probes.diagonal + base.bias
-        violation = np.empty(len(beta))
-        centre_biases(beta, f, plus, minus, probes.point, updated.plus, updated.minus, base.near, violation)
-        return np.flatnonzero(~(violation <= base.tolerance))
+        centre_biases(beta, f, padded[0], padded[1], probes.point, updated.plus, updated.minus, base.near, violation)
+        return (~(violation <= base.tolerance)).nonzero()[0]
 
     def _finish(self, updated: Updated, trial: int) -> None:
         """Hand a trial to the general solver: from where its path ended or, if that is out of bounds, from near by."""
@@ -131,3 +123,49 @@ class Updater:
             start = Solution(gram, start.plus, start.minus, beta, f)
         solution = finish(start)
         updated.beta[trial, : len(gram)], updated.f[trial, : len(gram)] = solution.beta, solution.f
+
+
+@compiled
+def _change_bounds(base: Floats, point: Ints, removed: Floats, added: float, plus: Floats, minus: Floats) -> None:
+    """The bounds of each point of `base`, a solution `with_room`, once it has lost one row and gained another."""
+    for t in range(len(point)):
+        for side in range(2):
+            sign, before = 1.0 - 2.0 * side, base[side, point[t]]
+            left = before - sign * removed[t] if sign * removed[t] > 0.0 else before
+            # A side that has lost its last row must have no bound at all, not a rounding error.
+            left = left if left > 1e-12 * before else 0.0
+            (minus if side else plus)[t] = left + sign * added if sign * added > 0.0 else left
+
+
+@compiled
+def _spread(
+    base: Floats,
+    bias: float,
+    kernel: Floats,
+    diagonal: Floats,
+    point: Ints,
+    watched: Ints,
+    reached: Floats,
+    beta: Floats,
+    f: Floats,
+    changes: Floats,
+) -> None:
+    """From the coefficients `reached`, by position, to those of all points.
+
+    The points' outputs still lack the effect of the watched points' `changes`. A new point's output is complete.
+    """
+    n, width = kernel.shape[1], len(watched)
+    for t in range(len(point)):
+        for i in range(n + 1):
+            beta[t, i] = base[2, i]
+        beta[t, point[t]] = reached[t, width]
+        own_change = reached[t, width] - base[2, point[t]]
+        for q in range(width):
+            at = np.uintp(watched[q])
+            beta[t, at], changes[t, q] = reached[t, q], reached[t, q] - base[2, at]
+            own_change = 0.0 if watched[q] == point[t] else own_change
+        own_output = bias + beta[t, n] * diagonal[t]
+        for i in range(n):
+            f[t, i] = base[3, i] + own_change * kernel[t, i]
+            own_output += beta[t, i] * kernel[t, i]
+        f[t, n] = own_output

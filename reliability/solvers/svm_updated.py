@@ -49,7 +49,7 @@ class Updated:
         then tie at half their bounds: any one choice would depend on the path, and so single out the probe.
         """
         scores = np.empty((len(self.f), len(points) + 1))
-        bounds = *self.base.with_room[:2], self.probes.point, self.plus, self.minus
+        bounds = self.base.with_room[0], self.base.with_room[1], self.probes.point, self.plus, self.minus
         fill_scores(self.beta, self.f, *bounds, points, signs, own_sign, alpha_scale, margin_scale, scores)
         # An RBF kernel makes any distinct points independent.
         if self.base.gram.kernel.name != "rbf":

@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reliability import SVM, HedgedClassifier
+from reliability.errors import InputError
 from reliability.hedging.tre import predicted_labels
 
 RAW, Y = load_breast_cancer(return_X_y=True)
@@ -55,3 +56,26 @@ def test_reordered_columns_and_an_unfitted_model_are_refused():
 
 def test_solver_noise_does_not_choose_between_tied_labels():
     assert_array_equal(predicted_labels(np.array([[-1 - 1e-12, -1, -2], [-1.001, -1, -2]])), [0, 1])
+
+
+def test_plain_arrays_are_copied_and_replace_the_column_names_of_an_earlier_fit():
+    rows = X[:60, :3].copy()
+    model = HedgedClassifier().fit(pd.DataFrame(X[:60, :2], columns=["a", "b"]), Y[:60])
+    for _ in range(2):
+        model.fit(rows, Y[:60])
+        assert not hasattr(model, "feature_names_in_") and model.n_features_in_ == 3
+    rows[:] = 0
+    assert_array_equal(model.model_.X, X[:60, :3])
+    as_lists = HedgedClassifier().fit(X[:60, :3].tolist(), Y[:60].tolist())
+    assert_array_equal(model.p_values(X[60:70, :3]), as_lists.p_values(X[60:70, :3]))
+
+
+def test_labels_that_nearly_all_differ_get_scikit_learns_warning():
+    with pytest.warns(UserWarning, match="unique classes"):
+        SVM().fit(X[:30], np.arange(30))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_a_patient_too_large_to_compute_with_is_refused(kernel):
+    with pytest.raises(InputError, match="too large"):
+        HedgedClassifier(SVM(kernel=kernel)).fit(X[:60], Y[:60]).p_values(X[:1] * 1e200)

@@ -21,6 +21,7 @@ from reliability.models.defaults import balanced_weights
 from reliability.models.svm import SVMLearner
 from reliability.solvers import gram, svm_update
 from reliability.solvers.kernels import Kernel
+from reliability.solvers.svm_pivots import workspace
 from reliability.solvers.svm_tableau import MarginSet
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -305,3 +306,8 @@ def test_threads_that_share_a_margin_set_solve_it_as_one_thread_does():
     expected = margin.solve(outputs, 1.0)
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda _: np.array_equal(margin.solve(outputs, 1.0), expected), range(400)))
+
+
+def test_each_thread_has_a_workspace_of_its_own():
+    with ThreadPoolExecutor(1) as pool:
+        assert not np.shares_memory(pool.submit(workspace, 10).result().state, workspace(10).state)
