@@ -1,34 +1,21 @@
 """The RVM: one fit against fastrvm, the work behind a hedge, and what capping the candidate bases costs."""
 
+import math
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from fastrvm import RVC
-from sklearn.datasets import make_classification
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 
+from benchmarks.tasks import FEWEST_TRAINING_ROWS, Row, encoded, synthetic, untuned_tasks
 from benchmarks.timing import print_table, seconds
 from reliability import RVM, load_cohort
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.encoding import Encoder
 from reliability.models.defaults import kernel_for
 from reliability.models.rvm import RVMLearner
-
-Row = list[object]
-
-
-def encoded(name: str) -> tuple[Floats, np.ndarray]:
-    cohort = load_cohort(name)
-    encoder = Encoder.learn(cohort, tuple(range(len(cohort.definition.fields))))
-    return encoder.encode(cohort.values), cohort.outcome
-
-
-def synthetic(size: int) -> tuple[Floats, Ints]:
-    X, y = make_classification(size, 20, n_informative=8, flip_y=0.1, random_state=0)
-    return scale(X), y
 
 
 def learner_for(X: Floats, max_bases: int | None = None) -> RVMLearner:
@@ -36,15 +23,17 @@ def learner_for(X: Floats, max_bases: int | None = None) -> RVMLearner:
 
 
 def two_label_tasks() -> Iterator[tuple[str, Floats, Ints]]:
-    yield "cad", *encoded("cad")
-    yield "wdbc", *encoded("wdbc")
-    X, progression = encoded("diabetes")
+    yield "cad", *encoded(load_cohort("cad"))
+    yield "wdbc", *encoded(load_cohort("wdbc"))
+    X, progression = encoded(load_cohort("diabetes"))
     yield "diabetes, above the median", X, progression > np.median(progression)
-    X, y = encoded("abdominal-pain")
+    X, y = encoded(load_cohort("abdominal-pain"))
     yield "abdominal pain (simulated), commonest label", X[:700], y[:700] == np.bincount(y).argmax()
-    X, y = encoded("digits")
+    X, y = encoded(load_cohort("digits"))
     yield "digits, odd", X[:800], y[:800] % 2
     yield "synthetic", *synthetic(1000)
+    for name, task in untuned_tasks().items():
+        yield name, *task
 
 
 def against_fastrvm() -> Iterator[Row]:
@@ -52,8 +41,9 @@ def against_fastrvm() -> Iterator[Row]:
         X = scale(findings)
         gamma = learner_for(X).kernel.gamma
         models = RVM(gamma=gamma), RVC(gamma=gamma, fit_intercept=True)
-        times, right = np.zeros((2, 5)), np.zeros(2)
-        for fold, (train, test) in enumerate(KFold(5, shuffle=True, random_state=0).split(X)):
+        folds = max(5, math.ceil(len(y) / (len(y) - FEWEST_TRAINING_ROWS)))
+        times, right = np.zeros((2, folds)), np.zeros(2)
+        for fold, (train, test) in enumerate(KFold(folds, shuffle=True, random_state=0).split(X)):
             for i, model in enumerate(models):
                 times[i, fold] = seconds(partial(model.fit, X[train], y[train]), repeats=3 if len(X) < 600 else 1)
                 right[i] += np.count_nonzero(model.predict(X[test]) == y[test])
@@ -65,7 +55,7 @@ def against_fastrvm() -> Iterator[Row]:
 
 
 def hedging_cleveland() -> Iterator[Row]:
-    X, y = encoded("cad")
+    X, y = encoded(load_cohort("cad"))
     learner = learner_for(X)
 
     def ten_folds() -> None:
@@ -106,7 +96,7 @@ def capped(name: str, X: Floats, y: Ints, n_train: int, max_bases: int | None) -
 
 def caps() -> Iterator[Row]:
     for max_bases in (100, 200, 300, 500, None):
-        yield capped("Nine diagnoses (simulated)", *encoded("abdominal-pain"), 1350, max_bases)
+        yield capped("Nine diagnoses (simulated)", *encoded(load_cohort("abdominal-pain")), 1350, max_bases)
     for size in (5000, 13000):
         for max_bases in (300, 1000):
             yield capped("Synthetic", *synthetic(size + 2000), size, max_bases)
@@ -115,7 +105,7 @@ def caps() -> Iterator[Row]:
 def main() -> None:
     RVM().fit(*synthetic(100))
     print_table(
-        "RVM fit against fastrvm: medians of five folds",
+        "RVM fit against fastrvm: medians of five folds, or as many as leave 300 rows (target 10×)",
         ["Data", "Size", "Ours (ms)", "fastrvm (ms)", "Our accuracy", "fastrvm's accuracy", "Ratio (lowest)"],
         against_fastrvm(),
     )

@@ -1,11 +1,12 @@
 """The SVM's exact updates against refitting scikit-learn's SVC on a stored Gram matrix, and against online-cp.
 
 Everything goes through the public estimators, with RBF at the default gamma and C = 1. The refits get the same
-bounds, libsvm's default loose tolerance, and their Gram matrix for nothing.
+bounds, libsvm's default loose tolerance, and their Gram matrix for nothing. Both sides are timed in calls that
+follow one another, so both find their data in the cache.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,33 +15,25 @@ from online_cp import ConformalSupportVectorMachine
 from sklearn.base import clone
 from sklearn.svm import SVC
 
+from benchmarks.tasks import FEWEST_TRAINING_ROWS, Row, Task, encoded, untuned_tasks
 from benchmarks.timing import print_table, seconds
 from reliability import SVM, HedgedClassifier, load_cohort
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import Encoder
 from reliability.cohorts.simulator import simulate
 
 BATCH = 30
 WEIGHTS = (None, "balanced")
 
-Data = dict[str, tuple[Floats, Ints]]
-Row = list[object]
+Data = dict[str, Task]
 
 
-def encoded(cohort: Cohort) -> tuple[Floats, Ints]:
-    encoder = Encoder.learn(cohort, tuple(range(len(cohort.definition.fields))))
-    order = np.random.default_rng(0).permutation(len(cohort))
-    return encoder.encode(cohort.values)[order], cohort.outcome[order].astype(np.intp)
-
-
-def noisy(size: int, findings: int) -> tuple[Floats, Ints]:
+def noisy(size: int, findings: int) -> Task:
     random = np.random.default_rng(0)
     X = random.normal(size=(size, findings))
     return X, (1.5 * X.sum(axis=1) / np.sqrt(findings) + random.logistic(size=size) > 0).astype(np.intp)
 
 
-def nine_labels(size: int) -> tuple[Floats, Ints]:
+def nine_labels(size: int) -> Task:
     """135 independent yes/no findings, each with a rate for each label."""
     random = np.random.default_rng(0)
     y = random.choice(9, size, p=np.array([14, 6, 5, 30, 10, 6, 5, 9, 15]) / 100)
@@ -55,23 +48,38 @@ def refit_seconds(hedged: HedgedClassifier, X: Floats, y: Ints, repeats: int) ->
     return sum(seconds(partial(svc.fit, gram, y == label), repeats) for label in np.unique(y))
 
 
+def patients_and_cohort(X: Floats, y: Ints) -> tuple[Floats, Floats, Ints]:
+    """A batch is held out. If too few rows would remain, it is made up, each column from a row of the same label."""
+    if len(y) - BATCH >= FEWEST_TRAINING_ROWS:
+        return X[:BATCH], X[BATCH:], y[BATCH:]
+    random = np.random.default_rng(0)
+    return np.array([random.permuted(X[y == label], axis=0)[0] for label in y[:BATCH]]), X, y
+
+
+def seconds_alone(work: Callable[[Floats], object], patients: Floats, repeats: int) -> float:
+    """The mean over the patients, each in a call of its own."""
+    return seconds(lambda: [work(patient[None]) for patient in patients], repeats) / len(patients)
+
+
+def p_values_and_tre(hedged: HedgedClassifier, patients: Floats) -> tuple[Floats, Floats]:
+    return hedged.p_values(patients), hedged.tre(patients)
+
+
 def p_value_rows(data: Data, repeats: int) -> Iterator[Row]:
-    for name, (rows, labels) in data.items():
-        patients, X, y = rows[:BATCH], rows[BATCH:], labels[BATCH:]
+    for name, task in data.items():
+        patients, X, y = patients_and_cohort(*task)
         for weights in WEIGHTS:
             hedged = HedgedClassifier(SVM(class_weight=weights))
-            fit = seconds(partial(hedged.fit, X, y), 1)
+            fit = seconds(partial(hedged.fit, X, y), repeats)
             refit = refit_seconds(hedged, X, y, repeats)
-            share = seconds(partial(hedged.p_values, patients), repeats) / BATCH
-            alone = np.mean([seconds(partial(hedged.p_values, patient[None]), 1) for patient in patients])
-            times = [f"{1000 * time:.3g}" for time in (fit, refit, share, alone)]
-            yield [
-                name,
-                f"{len(X)} × {X.shape[1]}",
-                weights or "equal",
-                *times,
-                *(f"{refit / t:.0f}×" for t in (share, alone)),
-            ]
+            ours = (
+                seconds(partial(hedged.p_values, patients), repeats) / BATCH,
+                seconds_alone(hedged.p_values, patients, repeats),
+                seconds_alone(partial(p_values_and_tre, hedged), patients, repeats),
+            )
+            times = [f"{1000 * time:.3g}" for time in (fit, refit, *ours)]
+            ratios = [f"{refit / time:.0f}×" for time in ours]
+            yield [name, f"{len(X)} × {X.shape[1]}", weights or "equal", *times, *ratios]
 
 
 def leave_one_out(hedged: HedgedClassifier, X: Floats, y: Ints) -> None:
@@ -101,7 +109,7 @@ def online_cp_rows(data: Data) -> Iterator[Row]:
         peer = ConformalSupportVectorMachine(sigma=np.sqrt(0.5 / hedged.model_.gram.kernel.gamma))
         peer.learn_initial_training_set(X, y)
         theirs = np.mean([seconds(partial(peer.predict, patient), 1) for patient in patients])
-        ours = np.mean([seconds(partial(hedged.p_values, patient[None])) for patient in patients])
+        ours = seconds_alone(hedged.p_values, patients, 5)
         yield [name, f"{1000 * ours:.3g}", f"{1000 * theirs:.3g}", f"{theirs / ours:.0f}×"]
 
 
@@ -117,7 +125,7 @@ def main() -> None:
     two_labels = {name: encoded(load_cohort(name)) for name in ("cad", "wdbc")}
     digits, digit = encoded(load_cohort("digits"))
     two_labels["digits, odd or even"] = digits[:530], digit[:530] % 2
-    two_labels |= {"noisy, 10 findings": noisy(430, 10), "noisy, 20 findings": noisy(630, 20)}
+    two_labels |= {"noisy, 10 findings": noisy(430, 10), "noisy, 20 findings": noisy(630, 20)} | untuned_tasks()
     nine = {}
     for size in (2000, 6387):
         nine[f"simulated abdominal pain, {size}"] = encoded(simulate(size + BATCH))
@@ -125,9 +133,10 @@ def main() -> None:
     leave_one_out(HedgedClassifier(), *noisy(100, 3))  # compiles
 
     header = ["Data", "Size", "Bounds", "Our fit (ms)", "Refits (ms)", f"Share of {BATCH} (ms)", "Alone (ms)"]
-    header += ["Ratio, in a batch", "Ratio, alone"]
-    print_table("SVM p-values for a patient, two labels (target 25× in a batch)", header, p_value_rows(two_labels, 15))
-    print_table("SVM p-values for a patient, nine labels (target 20× in a batch)", header, p_value_rows(nine, 1))
+    header += ["Alone, with TRE (ms)", "Ratio, in a batch", "Ratio, alone", "Ratio, alone with TRE"]
+    title = "SVM p-values for a patient, two labels (targets: 25× in a batch, 10× alone)"
+    print_table(title, header, p_value_rows(two_labels, 15))
+    print_table("SVM p-values for a patient, nine labels (target 20× in a batch)", header, p_value_rows(nine, 3))
     header = ["Data", "Patients", "Bounds", "Ours (ms)", "Two refits a patient (ms)", "Ratio"]
     print_table("SVM fit and leave-one-out TRE and p-values (target 40×)", header, leave_one_out_rows(two_labels))
     header = ["Data", "Ours (ms)", "online-cp (ms)", "Ratio"]
