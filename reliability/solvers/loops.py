@@ -12,7 +12,7 @@ from reliability.arrays import Floats, Ints
 def _compiler(allocates: bool = False, **options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     # Reassociation lets sums use vector instructions. No flag assumes finite values: an infinite limit means no limit.
     shared: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
-    # Without Numba's runtime nothing counts references to arrays, which slows both the calls and the compiling.
+    # Without Numba's runtime nothing counts references to arrays, a cost paid in every call between loops.
     shared["_nrt"] = allocates
     return njit(**shared, **options)
 
