@@ -1,4 +1,4 @@
-"""Which model is used and how: its settings, and what follows from them and a cohort's size."""
+"""Which model is used and how: its settings, and the learner and the plan that they make."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 from reliability.arrays import Floats, Ints
 from reliability.clinical.baseline import has_tables
 from reliability.clinical.comparators import COMPARATORS, comparator
+from reliability.clinical.sizing import Size
 from reliability.clinical.tuning import TunedLearner
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
@@ -16,15 +17,6 @@ from reliability.models.protocol import Learner
 from reliability.solvers.kernels import Kernel
 
 MODELS = {"svm": "SVM", "rvm": "RVM"}
-
-# Every switch of method depends on size alone. A cohort's size is patients² × machines, as its work roughly is.
-_SVM_FULL_UP_TO_PATIENTS = 7_000
-_SVM_EXACT_RECORD_UP_TO = 2_000_000
-_SVM_QUICK_UP_TO = 20_000_000
-_RVM_FULL_UP_TO = 1_000_000
-_RVM_MAX_BASES = 300
-_REFIT_FULL_UP_TO = 400_000
-_NEIGHBOUR_FULL_UP_TO_PATIENTS = 3_000
 
 _LARGEST_POLYNOMIAL = 1e8
 """Beyond this, a margin of 1 is lost in the rounding of the kernel's values."""
@@ -62,6 +54,8 @@ class Method:
     """Give the model the physicians' log-odds as one more input. They come from published tables, so use no labels."""
     scaling: Literal["each", "common"] = "each"
     """Standardise each number, or divide all by one spread, as suits pixels."""
+    needs_sets: bool = True
+    """Off, for work that reads no prediction set, the cohort's own patients are spared full conformal p-values."""
 
     def __post_init__(self) -> None:
         checked_choice("model", self.model, (*MODELS, *COMPARATORS))
@@ -113,7 +107,7 @@ class Method:
         if self.model == "rvm":
             from reliability.models.rvm import RVMLearner
 
-            return RVMLearner(kernel, self.transduction, self._max_bases(len(y), n_labels))
+            return RVMLearner(kernel, self.transduction, Size(self.model, len(y), n_labels).max_bases)
         from reliability.models.svm import SVMLearner
 
         weights = balanced_weights(y, n_labels) if self.balanced else None
@@ -131,24 +125,17 @@ class Method:
 
     def plan(self, patients: int, n_labels: int, thorough: bool) -> Plan:
         """A `thorough` plan, for evaluation, hedges every cohort patient as a new one would be. Others are quicker."""
-        size = _size(patients, n_labels)
-        is_svm = self.model == "svm"
-        fits_full = not self.tuned and {
-            "svm": patients <= _SVM_FULL_UP_TO_PATIENTS,
-            "rvm": size <= _RVM_FULL_UP_TO,
-            "1nn": patients <= _NEIGHBOUR_FULL_UP_TO_PATIENTS,
-            "forest": False,
-        }.get(self.model, size <= _REFIT_FULL_UP_TO)
-        split = self.conformal == "split" or (self.conformal == "auto" and not fits_full)
+        size = Size(self.model, patients, n_labels)
+        split = self.conformal == "split" or self.tuned or (self.conformal == "auto" and not size.allows_full_conformal)
         # An RVM's output moves against each label left out: under leave-one-out, a weak one looks worse than chance.
-        resampling = self.resampling or ("leave-one-out" if is_svm else "10-fold")
+        resampling = self.resampling or ("leave-one-out" if self.model == "svm" else "10-fold")
         return Plan(
             resampling="split" if split else resampling,
-            exact_sets=not split and (thorough or (is_svm and size <= _SVM_EXACT_RECORD_UP_TO)),
+            exact_sets=self.needs_sets and not split and (thorough or size.has_quick_sets),
             rotations=ROTATIONS if split and thorough else 1,
             calibrated=self.calibrated,
             seed=self.seed,
-            batch=512 if is_svm and size <= _SVM_EXACT_RECORD_UP_TO else 128 if is_svm else 32,
+            batch=size.batch,
         )
 
     def plan_on(self, X: Floats, plan: Plan) -> Plan:
@@ -165,24 +152,26 @@ class Method:
 
     def is_slow(self, patients: int, n_labels: int) -> bool:
         """Whether preparing a model for a new set of findings takes more than about two seconds."""
-        return _size(patients, n_labels) > (_SVM_QUICK_UP_TO if self.model == "svm" else _RVM_FULL_UP_TO)
+        return Size(self.model, patients, n_labels).is_slow
 
     def describe(self, plan: Plan, patients: int, n_labels: int) -> str:
         """The method in one line, naming each choice that the cohort's size made."""
         parts = [self.title]
-        if self.model == "rvm" and (cap := self._max_bases(patients, n_labels)):
+        if cap := Size(self.model, patients, n_labels).max_bases:
             parts[0] += f" with at most {cap} candidate bases"
         if self.physicians_input:
             parts.append("given the physicians' log-odds")
         if self.tuned:
             parts.append("tuned inside each training set")
-        conformal = "split" if plan.resampling == "split" else "full"
-        parts.append(f"{conformal} conformal prediction, {'by label' if self.label_conditional else 'pooled'}")
+        if self.needs_sets:
+            conformal = "split" if plan.resampling == "split" else "full"
+            parts.append(f"{conformal} conformal prediction, {'by label' if self.label_conditional else 'pooled'}")
         if plan.resampling == "split":
             splits = "one calibration split" if plan.rotations == 1 else f"{plan.rotations} calibration splits"
             parts.append(f"checked on {splits}")
         else:
-            sets = "" if plan.exact_sets else ", with the cohort's own sets ranked from those outputs"
+            ranked = self.needs_sets and not plan.exact_sets
+            sets = ", with the cohort's own sets ranked from those outputs" if ranked else ""
             parts.append(f"checked by {plan.resampling} cross-validation{sets}")
             if plan.resampling != self.plan(patients, n_labels, thorough=False).resampling:
                 parts.append("leave-one-out would mislead with so extreme a C or γ")
@@ -192,10 +181,3 @@ class Method:
         gamma = self.kernel_on(X).gamma
         for_c, for_gamma = (_TUNING_FACTORS if matters else (1.0,) for matters in self.tunable)
         return [replace(self, tuned=False, C=self.C * c, gamma=gamma * g) for c in for_c for g in for_gamma]
-
-    def _max_bases(self, patients: int, n_labels: int) -> int | None:
-        return _RVM_MAX_BASES if _size(patients, n_labels) > _RVM_FULL_UP_TO else None
-
-
-def _size(patients: int, n_labels: int) -> int:
-    return patients**2 * (n_labels if n_labels > 2 else 1)

@@ -28,6 +28,16 @@ def aligned(cohort: Cohort, test: Cohort) -> tuple[Floats, NDArray]:
     return values, outcome.astype(cohort.outcome.dtype)
 
 
+def count_copies(cohort: Cohort, values: Floats, outcome: NDArray) -> int:
+    """How many of these patients equal one of `cohort`'s in the outcome and in every finding that they record."""
+    recorded = np.isfinite(values).any(axis=0)
+    ours, theirs = (
+        map(tuple, np.nan_to_num(np.column_stack([findings[:, recorded], outcomes]), nan=np.inf).tolist())
+        for findings, outcomes in ((cohort.values, cohort.outcome), (values, outcome))
+    )
+    return sum(map(set(ours).__contains__, theirs))
+
+
 def _translated(ours: Field, theirs: Field, column: NDArray) -> Floats:
     if ours.kind != theirs.kind or (ours.unit and theirs.unit and ours.unit != theirs.unit):
         first, second = (f"a {field.kind}{f' in {field.unit}' if field.unit else ''}" for field in (ours, theirs))

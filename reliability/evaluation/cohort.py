@@ -102,11 +102,10 @@ def evaluate(
     else:
         scored = score_second_cohort(cohort, test, method, epsilon, prior, progress)
         notes.append("The guarantee on the sets holds only if the second cohort is like the first.")
+        notes += scored.overlap_notes
         if dropped := len(test) - len(scored.y):
             notes.append(f"Left out of the second cohort, with no finding that the first records: {dropped}.")
-        if absent := [
-            f.label for f, v in zip(cohort.definition.fields, scored.values.T, strict=True) if np.isnan(v).all()
-        ]:
+        if absent := scored.unrecorded(cohort):
             notes.append(f"Not recorded in the second cohort, so left out of the model: {', '.join(absent)}.")
 
     y, right, sizes = scored.y, scored.right, scored.sets.sum(axis=1)

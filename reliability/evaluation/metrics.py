@@ -23,9 +23,11 @@ def rate(events: Bools) -> float | None:
 
 def rate_estimate(events: Bools) -> Estimate | None:
     """With Wilson's interval."""
-    if not len(events):
-        return None
-    share, weight = float(events.mean()), Z_95**2 / len(events)
+    return _wilson(float(events.mean()), len(events)) if len(events) else None
+
+
+def _wilson(share: float, count: int) -> Estimate:
+    weight = Z_95**2 / count
     centre = (share + weight / 2) / (1 + weight)
     half = float(np.sqrt(weight * share * (1 - share) + weight**2 / 4)) / (1 + weight)
     return Estimate(share, max(centre - half, 0.0), min(centre + half, 1.0))
@@ -43,7 +45,7 @@ def diagnostic_auc(discriminants: Floats, y: Ints) -> Estimate | None:
 
 
 def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
-    areas, influences = [], []
+    areas, influences, fewest = [], [], []
     for scores, positive in problems:
         if positive.all() or not positive.any():
             continue
@@ -53,11 +55,14 @@ def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
         influence[~positive] = _influence(1 - _share_below(scores[~positive], scores[positive]))
         areas.append(beaten.mean())
         influences.append(influence)
+        fewest.append(min(len(beaten), len(scores) - len(beaten)))
     if not areas:
         return None
     area, error = float(np.mean(areas)), float(np.linalg.norm(np.mean(influences, axis=0)))
-    if not 0 < area < 1:
-        return Estimate(area, area, area)
+    if not 0 < area < 1 or max(fewest) == 1:
+        # DeLong's variance is 0 at a perfect separation, and for a side of one patient. An AUC never varies more than
+        # a share of its smaller side (Birnbaum and Klose, 1957).
+        return _wilson(area, min(fewest))
     # On the logit scale, so that the interval stays inside 0 to 1.
     half = Z_95 * error / (area * (1 - area))
     return Estimate(area, float(expit(logit(area) - half)), float(expit(logit(area) + half)))

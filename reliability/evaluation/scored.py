@@ -1,23 +1,25 @@
 """Every patient of a cohort, diagnosed and hedged out of sample. All summaries and studies start from this."""
 
 from dataclasses import dataclass, fields
+from itertools import compress
 
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.baseline import baseline_course, cohort_baseline
+from reliability.clinical.baseline import baseline_course, cohort_baseline, has_tables
 from reliability.clinical.groups import hedge_groups
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import Prepared, prepare
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import usable_fields
 from reliability.errors import InputError
-from reliability.evaluation.alignment import aligned
+from reliability.evaluation.alignment import aligned, count_copies
 from reliability.hedging.hedger import Hedges
 from reliability.hedging.ties import tied, tied_tre
-from reliability.hedging.tre import direct_reliability
 from reliability.hedging.verdict import judge
 from reliability.parallel import Progress, silent
+
+PHYSICIANS = "Physicians"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Scored:
     baseline_probabilities: Floats
     baseline_label: Ints
     """The label that the 0.9 / 0.1 rule settles on, or UNCERTAIN."""
+    copies: int = 0
+    """Patients of a second cohort who may be the first one's own."""
 
     @property
     def right(self) -> Bools:
@@ -59,7 +63,12 @@ class Scored:
 
     @property
     def re(self) -> Floats:
-        return tied(direct_reliability(self.hedges.outputs))
+        """The likeliest label's lead over the next, in the probabilities that made the diagnosis.
+
+        A weighted, calibrated SVM does not change its diagnosis at an output of 0, so |2σ(f) − 1| would handicap RE.
+        """
+        ranked = np.sort(self.hedges.probabilities, axis=1)
+        return tied(ranked[:, -1] - ranked[:, -2])
 
     @property
     def baseline_right(self) -> Bools:
@@ -68,6 +77,29 @@ class Scored:
     @property
     def baseline_re(self) -> Floats:
         return tied(self.baseline_probabilities.max(axis=1))
+
+    @property
+    def overlap_notes(self) -> tuple[str, ...]:
+        note = (
+            f"{self.copies:,} of the second cohort's {len(self.y):,} patients equal one of the first in every finding "
+            "and the outcome. If they are the same people, the model has learned them, and these figures flatter it."
+        )
+        return (note,) if self.copies else ()
+
+    def unrecorded(self, cohort: Cohort) -> tuple[str, ...]:
+        """The findings of `cohort` that no patient here has."""
+        absent = np.isnan(self.values).all(axis=0)
+        return tuple(field.label for field in compress(cohort.definition.fields, absent))
+
+
+def baseline_title(cohort: Cohort) -> str:
+    return PHYSICIANS if has_tables(cohort) else "Simple Bayes"
+
+
+def all_fields(cohort: Cohort) -> tuple[int, ...]:
+    if not (used := tuple(np.flatnonzero(usable_fields(cohort)).tolist())):
+        raise InputError("No finding is recorded for enough patients to learn from.")
+    return used
 
 
 def score_cohort(
@@ -79,9 +111,7 @@ def score_cohort(
     progress: Progress = silent,
 ) -> Scored:
     """The cohort by cross-validation, on the fields `used` (all by default). The physicians see the same fields."""
-    used = used or tuple(np.flatnonzero(usable_fields(cohort)).tolist())
-    if not used:
-        raise InputError("No finding is recorded for enough patients to learn from.")
+    used = used or all_fields(cohort)
     prepared = prepare(cohort, used, method, thorough=True, progress=progress)
     hedger = prepared.hedger
     verdicts = judge(hedger, hedger.record, epsilon)
@@ -147,4 +177,5 @@ def score_second_cohort(
         reliable=np.concatenate(reliable)[order],
         baseline_probabilities=course.probabilities,
         baseline_label=course.reliable_label,
+        copies=count_copies(cohort, values[kept], y[kept]),
     )

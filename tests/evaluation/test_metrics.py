@@ -38,3 +38,11 @@ def test_rates_have_wilsons_interval(events):
     assert (estimate.low, estimate.high) == pytest.approx(
         binomtest(events, 20).proportion_ci(method="wilson"), abs=1e-6
     )
+
+
+@pytest.mark.parametrize("ill", [[50, 51, 52], [30]])
+def test_an_auc_of_a_few_patients_is_not_certain(ill):
+    scores = np.append(np.arange(40) + 0.5, ill)
+    estimate = auc_estimate(scores, np.arange(len(scores)) >= 40)
+    # If a case outscored everyone only half of the time, so few would still all do so in over 2.5% of cohorts.
+    assert estimate.low < 0.5 < estimate.value <= estimate.high

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from reliability.arrays import Bools, Floats, Ints
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate
+from reliability.hedging.batches import batches
 from reliability.parallel import Progress, silent
 
 RESAMPLES = 1000
 _RESAMPLES_ALLOWED = range(50, 20_001)
+_RESAMPLES_AT_ONCE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,23 +53,39 @@ def checked_resamples(resamples: int) -> int:
 def bootstrap(
     figures: Callable[[Ints], ArrayLike], groups: Ints, resamples: int, seed: int, progress: Progress = silent
 ) -> Draws:
-    """`figures` of the chosen rows. Each group keeps its size. The models are not fitted again."""
-    generator = np.random.default_rng(seed)
+    """Each group keeps its size. The models are not fitted again.
+
+    `figures` takes how often each patient is drawn, as (patients, resamples), and gives resamples on its last axis.
+    """
+    generator, patients = np.random.default_rng(seed), len(groups)
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    drawn = [figures(np.arange(len(groups)))]
-    for done in range(checked_resamples(resamples)):
-        drawn.append(figures(np.concatenate([rows[generator.integers(len(rows), size=len(rows))] for rows in members])))
-        progress((done + 1) / resamples)
-    return Draws(np.moveaxis(np.array(drawn, dtype=float), 0, -1))
+
+    def resample() -> Ints:
+        drawn = [rows[generator.integers(len(rows), size=len(rows))] for rows in members]
+        return np.bincount(np.concatenate(drawn), minlength=patients)
+
+    parts = [figures(np.ones((patients, 1), dtype=np.intp))]
+    for batch in batches(checked_resamples(resamples), patients, _RESAMPLES_AT_ONCE):
+        parts.append(figures(np.column_stack([resample() for _ in batch])))
+        progress((batch[-1] + 1) / resamples)
+    return Draws(np.concatenate(parts, axis=-1, dtype=float))
 
 
-def area(scores: Floats, positive: Bools) -> float:
-    """The AUC without its interval, or NaN where one side is empty."""
-    own, others = scores[positive], np.sort(scores[~positive])
-    pairs = 2 * len(own) * len(others)
-    return float((others.searchsorted(own) + others.searchsorted(own, "right")).sum() / pairs) if pairs else np.nan
+def shares(events: Bools, counts: Ints) -> Floats:
+    """Each resample's share of `events`, which is (patients, resamples) or (patients, 1)."""
+    return (events * counts).sum(axis=0) / counts.sum(axis=0)
 
 
-def diagnostic_area(discriminants: Floats, y: Ints) -> float:
-    """The mean of each label's AUC against the rest."""
-    return float(np.mean([area(scores, y == label) for label, scores in enumerate(discriminants.T)]))
+def areas(scores: Floats, positive: Bools, counts: Ints) -> Floats:
+    """Each resample's AUC, or NaN where one side is empty."""
+    others = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
+    below = np.zeros((len(others) + 1, counts.shape[1]), dtype=np.intp)
+    counts[others].cumsum(axis=0, out=below[1:])
+    beaten = sum(below[scores[others].searchsorted(scores[positive], side)] for side in ("left", "right"))
+    pairs = counts[positive].sum(axis=0) * below[-1]
+    return (counts[positive] * beaten).sum(axis=0) / np.where(pairs, 2 * pairs, np.nan)
+
+
+def diagnostic_areas(discriminants: Floats, y: Ints, counts: Ints) -> Floats:
+    """Each resample's value of `metrics.diagnostic_auc`."""
+    return np.mean([areas(scores, y == label, counts) for label, scores in enumerate(discriminants.T)], axis=0)

@@ -54,11 +54,13 @@ def calibration_intercept(risk: Floats, event: Bools) -> Estimate | None:
     return _wald(shift, np.sum(expit(odds + shift) * expit(-odds - shift)))
 
 
-def net_benefit(risk: Floats, event: Bools, thresholds: Floats) -> Floats:
-    """At each threshold t: TP/n − FP/n × t/(1 − t), when everyone with a risk of at least t is treated."""
-    treated = risk >= thresholds[:, None]
-    found, needless = (np.count_nonzero(treated & side, axis=1) for side in (event, ~event))
-    return (found - needless * thresholds / (1 - thresholds)) / len(risk)
+def benefits(risk: Floats, event: Bools, thresholds: Floats) -> Floats:
+    """(thresholds, patients), when a risk of at least t is treated: 1 for a case, and −t/(1 − t) for another patient.
+
+    Its mean over the patients is the net benefit.
+    """
+    t = thresholds[:, None]
+    return (risk >= t) * np.where(event, 1, -t / (1 - t))
 
 
 def _log_odds(risk: Floats) -> Floats:

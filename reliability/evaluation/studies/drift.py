@@ -9,7 +9,8 @@ from scipy.special import logsumexp
 from reliability.arrays import Floats
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.evaluation.studies.inputs import all_fields, encoded, joined
+from reliability.evaluation.scored import all_fields
+from reliability.evaluation.studies.inputs import encoded, joined
 from reliability.evaluation.studies.online import online_run
 from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.batches import batches

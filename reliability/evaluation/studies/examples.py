@@ -10,7 +10,8 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.studies.inputs import all_fields, encoded, joined
+from reliability.evaluation.scored import all_fields
+from reliability.evaluation.studies.inputs import encoded, joined
 from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.conformal import Ranking, confidence, credibility
 from reliability.hedging.resampling import fold_numbers

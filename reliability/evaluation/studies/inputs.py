@@ -8,15 +8,9 @@ from reliability.arrays import Floats
 from reliability.clinical.inputs import Inputs
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import usable_fields
 from reliability.errors import InputError
 from reliability.evaluation.alignment import aligned
-
-
-def all_fields(cohort: Cohort) -> tuple[int, ...]:
-    if not (fields := tuple(np.flatnonzero(usable_fields(cohort)).tolist())):
-        raise InputError("No finding is recorded for enough patients to learn from.")
-    return fields
+from reliability.evaluation.scored import all_fields
 
 
 def encoded(cohort: Cohort, method: Method, fields: tuple[int, ...] | None = None) -> Floats:

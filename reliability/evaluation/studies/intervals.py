@@ -15,7 +15,7 @@ from reliability.cohorts.encoding import Encoder, usable_fields
 from reliability.cohorts.patients import read_findings
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.studies.inputs import all_fields
+from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.conformal import checked_epsilon
 from reliability.hedging.resampling import fold_numbers

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.baseline import has_tables
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import fields_by_step
 from reliability.cohorts.cells import key
@@ -15,14 +14,14 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.columns import quote
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
-from reliability.evaluation.scored import Scored, score_cohort, score_second_cohort
+from reliability.evaluation.scored import Scored, baseline_title, score_cohort, score_second_cohort
 from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples
 from reliability.evaluation.studies.calibration import (
     RiskGroup,
+    benefits,
     calibration_curve,
     calibration_intercept,
     calibration_slope,
-    net_benefit,
 )
 from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.conformal import checked_epsilon
@@ -114,9 +113,6 @@ def journal_study(
     validations: list[Validation] = []
     for source, scored in zip(filter(None, (cohort, test)), done[len(steps) :], strict=True):
         model, baseline, treat_all, over_default = _performances(cohort, scored, target, method, resamples)
-        unrecorded = (
-            f.label for f, v in zip(cohort.definition.fields, scored.values.T, strict=True) if np.isnan(v).all()
-        )
         validations.append(
             Validation(
                 cohort=source.definition.name,
@@ -126,7 +122,7 @@ def journal_study(
                 treat_all=treat_all,
                 over_default=over_default,
                 subgroups=_subgroups(cohort, scored, target, fields),
-                unrecorded=tuple(unrecorded),
+                unrecorded=scored.unrecorded(cohort),
                 patients=scored,
             )
         )
@@ -161,12 +157,11 @@ def _performances(
     event = scored.y == target
     risks = (scored.hedges.probabilities[:, target], scored.baseline_probabilities[:, target], np.ones(len(event)))
 
-    def figures(rows: Ints) -> list[Floats]:
+    by_patient = np.array([[*benefits(risk, event, RISK_THRESHOLDS), (risk - event) ** 2] for risk in risks])
+
+    def figures(counts: Ints) -> list[Floats]:
         """For the model, the baseline, treating all and the better default: the net benefits, then the Brier score."""
-        own = [
-            np.append(net_benefit(risk[rows], event[rows], RISK_THRESHOLDS), np.mean((risk[rows] - event[rows]) ** 2))
-            for risk in risks
-        ]
+        own = by_patient @ counts / len(event)
         return [*own, np.maximum(own[-1], 0)]
 
     # Not within labels: how common the disease is matters to both figures, and is itself uncertain.
@@ -185,8 +180,8 @@ def _performances(
 
     return (
         performance(0, method.title, scored.discriminants[:, target]),
-        performance(1, "Physicians" if has_tables(cohort) else "Simple Bayes", risks[1]),
-        tuple(net_benefit(risks[2], event, RISK_THRESHOLDS).tolist()),
+        performance(1, baseline_title(cohort), risks[1]),
+        tuple(by_patient[2, :-1].mean(axis=1).tolist()),
         tuple((draws[0, position] - draws[3, position]).estimate() for position in positions),
     )
 

@@ -4,23 +4,21 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import rel_entr
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.baseline import has_tables
 from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.scored import Scored, score_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, Draws, area, bootstrap, checked_resamples
+from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
+from reliability.evaluation.scored import baseline_title, score_cohort
+from reliability.evaluation.studies.bootstrap import RESAMPLES, Draws, areas, bootstrap, checked_resamples, shares
 from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.threshold import best_threshold, cross_fitted_passes
-from reliability.hedging.ties import tied
 from reliability.models.defaults import checked_choice
-from reliability.parallel import Progress, silent, stage
+from reliability.parallel import Progress, in_threads, silent, stage
 
 PROTOCOLS = {"cross-fitted": "Cross-fitted protocol", "paper": "The paper's protocol"}
-PHYSICIANS = "Physicians"
 TRE_AGAINST_RE = (("SVM TRE", "SVM RE"), ("RVM TRE retrained", "RVM RE"), ("RVM TRE incremental", "RVM RE"))
 _RELIABLE, _ERRORS, _AUC, _GAIN = range(4)
 
@@ -36,14 +34,19 @@ class Measure:
     rule: Bools | None = None
     """Who is marked reliable, where that is fixed in advance."""
 
-    def passes(self, rows: Ints, protocol: str) -> Bools:
-        """Which of `rows` are marked reliable, by a threshold chosen among them."""
+    def passes(self, counts: Ints, protocol: str) -> Bools:
+        """(patients, resamples): who is marked reliable, by a threshold chosen within each resample."""
         if self.rule is not None:
-            return self.rule[rows]
-        reliability, right = self.reliability[rows], self.right[rows]
-        if protocol == "paper":
-            return best_threshold(reliability, right).passes(reliability)
-        return cross_fitted_passes(reliability, right, self.folds[rows])
+            return self.rule[:, None] & (counts > 0)
+        passes, order = np.zeros(counts.shape, dtype=bool), np.argsort(-self.reliability)
+        for resample, drawn in enumerate(counts[order].T):
+            rows = order.repeat(drawn)
+            reliability, right = self.reliability[rows], self.right[rows]
+            if protocol == "paper":
+                passes[rows, resample] = best_threshold(reliability, right).passes(reliability)
+            else:
+                passes[rows, resample] = cross_fitted_passes(reliability, right, self.folds[rows])
+        return passes
 
 
 @dataclass(frozen=True)
@@ -102,24 +105,24 @@ def compare_measures(
     """
     checked_choice("protocol", protocol, tuple(PROTOCOLS))
     checked_resamples(resamples)
-    method = method or Method()
+    method = replace(method or Method(), needs_sets=False)
     if protocol == "paper":
         method = replace(method, calibrated=False, balanced=False, resampling="leave-one-out")
     rvm = replace(method, model="rvm", transduction="incremental")
     methods = (replace(rvm, transduction="retrain"), rvm, replace(method, model="svm"))
     retrained, incremental, svm = spread([partial(score_cohort, cohort, m) for m in methods], stage(progress, 0, 0.6))
-    baseline = PHYSICIANS if has_tables(cohort) else "Simple Bayes"
+    baseline = baseline_title(cohort)
     measures = (
         Measure(baseline, svm.baseline_re, svm.baseline_right, svm.folds, svm.baseline_label != UNCERTAIN),
-        Measure("SVM RE", probability_lead(svm), svm.right, svm.folds),
+        Measure("SVM RE", svm.re, svm.right, svm.folds),
         Measure("SVM TRE", svm.tre, svm.right, svm.folds),
-        Measure("RVM RE", probability_lead(incremental), incremental.right, incremental.folds),
+        Measure("RVM RE", incremental.re, incremental.right, incremental.folds),
         Measure("RVM TRE retrained", retrained.tre, retrained.right, retrained.folds),
         Measure("RVM TRE incremental", incremental.tre, incremental.right, incremental.folds),
     )
     y, labels = cohort.outcome, cohort.labels
     draws = bootstrap(
-        lambda rows: [_figures(measure, rows, y, len(labels), protocol) for measure in measures],
+        lambda counts: in_threads(lambda measure: _figures(measure, counts, y, len(labels), protocol), measures),
         y,
         resamples,
         method.seed,
@@ -133,22 +136,13 @@ def compare_measures(
         labels=labels,
         methods=(svm.method, incremental.method),
         baseline=baseline,
-        figures={each.name: _own_figures(each, own[each.name], y, labels, protocol) for each in measures},
-        differences={(a, b): _summary(a, b, own[a] - own[b], labels) for a, b in pairs},
-        winner=_summary(best, next_best, own[best] - own[next_best], labels),
+        figures={each.name: _own_figures(each, own[each.name][-1, _GAIN], y, labels, protocol) for each in measures},
+        differences={(a, b): _difference(a, b, own[a] - own[b], labels) for a, b in pairs},
+        winner=_difference(best, next_best, own[best] - own[next_best], labels),
         thresholds={each.name: best_threshold(each.reliability, each.right).value for each in measures[1:]},
         measures=measures,
         y=y,
     )
-
-
-def probability_lead(scored: Scored) -> Floats:
-    """RE, from the probabilities that made the diagnosis.
-
-    A weighted, calibrated SVM does not change its diagnosis at an output of 0, so |2σ(f) − 1| would handicap RE.
-    """
-    ranked = np.sort(scored.hedges.probabilities, axis=1)
-    return tied(ranked[:, -1] - ranked[:, -2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,24 +167,27 @@ def class_shares(right: Bools, passes: Bools, members: Bools) -> tuple[Estimate 
     return rate_estimate((passes & right)[members]), rate_estimate((passes & ~right)[members])
 
 
-def gain_of(passes: Bools, right: Bools) -> float:
-    """What being marked reliable tells of being right, in bits; 0 if the marked are no more accurate."""
-    return best_threshold(passes.astype(float), right).gain
+def gains(passes: Bools, right: Bools, counts: Ints | int = 1) -> Floats:
+    """The bits that each column of `passes` tells of being right; 0 if the marked are no more accurate."""
+    table = np.array([[(side * counts)[rows].sum(axis=0) for rows in (right, ~right)] for side in (passes, ~passes)])
+    total = table.sum(axis=(0, 1))
+    bits = rel_entr(table, table.sum(axis=0) * table.sum(axis=1, keepdims=True) / total).sum(axis=(0, 1)) / np.log(2)
+    return np.where(table[0, 0] * table[1, 1] > table[0, 1] * table[1, 0], bits / total, 0.0)
 
 
-def _figures(measure: Measure, rows: Ints, y: Ints, n_labels: int, protocol: str) -> Floats:
-    """(labels + 1, 4); the last row is for all patients."""
-    reliability, right, passes = measure.reliability[rows], measure.right[rows], measure.passes(rows, protocol)
-    figures = np.zeros((n_labels + 1, 4))
-    for label, members in enumerate(np.arange(n_labels)[:, None] == y[rows]):
-        marked, size = right[members & passes], np.count_nonzero(members)
-        figures[label, :_AUC] = np.count_nonzero(marked) / size, np.count_nonzero(~marked) / size
-        figures[label, _AUC] = area(reliability[members], right[members])
-    figures[-1, _AUC:] = area(reliability, right), gain_of(passes, right)
+def _figures(measure: Measure, counts: Ints, y: Ints, n_labels: int, protocol: str) -> Floats:
+    """(labels + 1, 4, resamples); the last row is for all patients."""
+    reliability, right, passes = measure.reliability, measure.right, measure.passes(counts, protocol)
+    figures = np.zeros((n_labels + 1, 4, counts.shape[1]))
+    for label, members in enumerate(np.arange(n_labels)[:, None] == y):
+        figures[label, _RELIABLE] = shares(passes[members] & right[members, None], counts[members])
+        figures[label, _ERRORS] = shares(passes[members] & ~right[members, None], counts[members])
+        figures[label, _AUC] = areas(reliability[members], right[members], counts[members])
+    figures[-1, _AUC:] = areas(reliability, right, counts), gains(passes, right, counts)
     return figures
 
 
-def _summary(name: str, against: str | None, draws: Draws, labels: tuple[str, ...]) -> Figures:
+def _difference(name: str, against: str, draws: Draws, labels: tuple[str, ...]) -> Figures:
     by_class = tuple(
         ClassFigures(label, *(draws[index, term].estimate() for term in (_RELIABLE, _ERRORS, _AUC)))
         for index, label in enumerate(labels)
@@ -198,11 +195,12 @@ def _summary(name: str, against: str | None, draws: Draws, labels: tuple[str, ..
     return Figures(name, against, draws[-1, _GAIN].estimate(), draws[-1, _AUC].estimate(), by_class)
 
 
-def _own_figures(measure: Measure, draws: Draws, y: Ints, labels: tuple[str, ...], protocol: str) -> Figures:
-    """With Wilson's intervals on the shares, since the bootstrap's has no width at a count of 0."""
-    figures, passes = _summary(measure.name, None, draws, labels), measure.passes(np.arange(len(y)), protocol)
-    by_class = (
-        ClassFigures(each.label, *class_shares(measure.right, passes, y == index), each.auc)
-        for index, each in enumerate(figures.by_class)
+def _own_figures(measure: Measure, gain: Draws, y: Ints, labels: tuple[str, ...], protocol: str) -> Figures:
+    """With Wilson's and DeLong's intervals, since the bootstrap's has no width at a share of 0 or an AUC of 1."""
+    reliability, right = measure.reliability, measure.right
+    passes = measure.passes(np.ones((len(y), 1), dtype=np.intp), protocol)[:, 0]
+    by_class = tuple(
+        ClassFigures(label, *class_shares(right, passes, members), auc_estimate(reliability[members], right[members]))
+        for label, members in zip(labels, np.arange(len(labels))[:, None] == y, strict=True)
     )
-    return replace(figures, by_class=tuple(by_class))
+    return Figures(measure.name, None, gain.estimate(), auc_estimate(reliability, right), by_class)

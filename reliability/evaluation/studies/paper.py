@@ -10,14 +10,9 @@ from reliability.clinical.method import MODELS, Method
 from reliability.cohorts.catalog import load_cohort
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate
+from reliability.evaluation.scored import PHYSICIANS
 from reliability.evaluation.studies.bootstrap import RESAMPLES, direction
-from reliability.evaluation.studies.measures import (
-    PHYSICIANS,
-    PROTOCOLS,
-    TRE_AGAINST_RE,
-    MeasureComparison,
-    compare_measures,
-)
+from reliability.evaluation.studies.measures import PROTOCOLS, TRE_AGAINST_RE, MeasureComparison, compare_measures
 from reliability.evaluation.studies.physicians import AgainstPhysicians, against_physicians
 from reliability.evaluation.studies.spreading import spread
 from reliability.parallel import Progress, silent

@@ -5,15 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from reliability.arrays import Floats, Ints
+from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.baseline import has_tables
 from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.scored import Scored, score_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_area
-from reliability.evaluation.studies.measures import probability_lead
+from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
+from reliability.evaluation.scored import Scored, baseline_title, score_cohort
+from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
 from reliability.evaluation.studies.spreading import spread
 from reliability.parallel import Progress, silent, stage
 
@@ -88,35 +87,35 @@ def against_physicians(
     tasks = [partial(score_cohort, cohort, each, prior=prior) for each in methods.values()]
     models = dict(zip(methods, spread(tasks, stage(progress, 0, 0.5)), strict=True))
     first, y, labels = models[plain.title], cohort.outcome, cohort.labels
-    doctors = first.baseline_label
     entries = {
         f"{name}, by {measure}": (scored, reliability)
         for name, scored in models.items()
-        for measure, reliability in (("RE", probability_lead(scored)), ("TRE", scored.tre))
+        for measure, reliability in (("RE", scored.re), ("TRE", scored.tre))
     }
 
-    def diagnoses(rows: Ints) -> list[Ints]:
+    def diagnoses(counts: Ints) -> list[Ints]:
         """The physicians', each contender's matched, and each contender's cross-fitted."""
-        matched = (_settled(*entry, rows, rows) for entry in entries.values())
-        return [doctors[rows], *matched, *(_cross_fitted(*entry, rows) for entry in entries.values())]
+        matched = (_settled(*entry, counts, np.ones(len(y), dtype=bool)) for entry in entries.values())
+        return [first.baseline_label[:, None], *matched, *(_cross_fitted(*entry, counts) for entry in entries.values())]
 
-    def shares(rows: Ints) -> list[Floats]:
-        return [np.bincount(y[rows], given == y[rows]) / np.bincount(y) for given in diagnoses(rows)]
+    def settled_rightly(counts: Ints) -> list[list[Floats]]:
+        return [
+            [shares(given[y == label] == label, counts[y == label]) for label in range(len(labels))]
+            for given in diagnoses(counts)
+        ]
 
-    everyone = diagnoses(np.arange(len(y)))
-    draws = bootstrap(shares, y, resamples, plain.seed, stage(progress, 0.5, 0.9))
-    rankings = {"Simple Bayes" if len(models) == 1 else "Physicians": first.baseline_probabilities}
-    rankings |= {name: scored.discriminants for name, scored in models.items()}
-    areas = bootstrap(
-        lambda rows: [diagnostic_area(each[rows], y[rows]) for each in rankings.values()],
-        y,
-        resamples,
-        plain.seed,
-        stage(progress, 0.9, 1),
-    )
+    everyone = diagnoses(np.ones((len(y), 1), dtype=np.intp))
+    draws = bootstrap(settled_rightly, y, resamples, plain.seed, stage(progress, 0.5, 1))
+    rankings = {name: scored.discriminants for name, scored in models.items()}
+    input_gain = None
+    if has_tables(cohort):
+        both = bootstrap(
+            lambda counts: [diagnostic_areas(each, y, counts) for each in rankings.values()], y, resamples, plain.seed
+        )
+        input_gain = (both[1] - both[0]).estimate()
 
     def summary(position: int) -> tuple[Settled, ...]:
-        given = everyone[position]
+        given = everyone[position][:, 0]
         return tuple(
             Settled(
                 label,
@@ -136,30 +135,31 @@ def against_physicians(
             Contender(name, summary(index), summary(index + len(entries)))
             for index, name in enumerate(entries, start=1)
         ),
-        aucs={name: areas[index].estimate() for index, name in enumerate(rankings)},
-        input_gain=(areas[2] - areas[1]).estimate() if len(models) > 1 else None,
+        aucs={baseline_title(cohort): diagnostic_auc(first.baseline_probabilities, y)}
+        | {name: diagnostic_auc(each, y) for name, each in rankings.items()},
+        input_gain=input_gain,
         disagreements=_disagreements(first),
     )
 
 
-def _cut(of_wrong: Floats, allowed: int) -> float:
-    """The lowest cut with at most `allowed` wrong diagnoses strictly above it, so that no tie is split."""
-    return float(np.sort(of_wrong)[-1 - allowed]) if allowed < len(of_wrong) else -np.inf
+def _settled(scored: Scored, reliability: Floats, counts: Ints, patients: Bools) -> Ints:
+    """(patients, resamples): the diagnosis, or UNCERTAIN. Each diagnosis has its own cut, matched on `counts`."""
+    y, diagnosis, cuts = scored.y, scored.hedges.diagnosis, []
+    for label in range(len(scored.labels)):
+        allowed = counts[(scored.baseline_label == label) & (y != label)].sum(axis=0)
+        wrong = np.flatnonzero((diagnosis == label) & (y != label))
+        wrong = wrong[np.argsort(-reliability[wrong])]
+        # The first wrong diagnosis too many. Only what lies strictly above it passes, so that no tie is split.
+        too_many = (counts[wrong].cumsum(axis=0) <= allowed).sum(axis=0)
+        cuts.append(np.append(reliability[wrong], -np.inf)[too_many])
+    given = diagnosis[patients]
+    return np.where(reliability[patients, None] > np.array(cuts)[given], given[:, None], UNCERTAIN)
 
 
-def _settled(scored: Scored, reliability: Floats, chosen_on: Ints, rows: Ints) -> Ints:
-    """The diagnosis of each of `rows`, or UNCERTAIN. Each diagnosis has its own cut, matched on `chosen_on`."""
-    y, diagnosis, doctors = scored.y[chosen_on], scored.hedges.diagnosis, scored.baseline_label[chosen_on]
-    allowed = np.bincount(doctors[(doctors != y) & (doctors != UNCERTAIN)], minlength=len(scored.labels))
-    wrong = chosen_on[diagnosis[chosen_on] != y]
-    cuts = np.array([_cut(reliability[wrong[diagnosis[wrong] == label]], most) for label, most in enumerate(allowed)])
-    return np.where(reliability[rows] > cuts[diagnosis[rows]], diagnosis[rows], UNCERTAIN)
-
-
-def _cross_fitted(scored: Scored, reliability: Floats, rows: Ints) -> Ints:
-    given, folds = np.empty_like(rows), scored.folds[rows]
-    for held in np.unique(folds)[:, None] == folds:
-        given[held] = _settled(scored, reliability, rows[~held], rows[held])
+def _cross_fitted(scored: Scored, reliability: Floats, counts: Ints) -> Ints:
+    given = np.empty_like(counts)
+    for held in np.unique(scored.folds)[:, None] == scored.folds:
+        given[held] = _settled(scored, reliability, counts * ~held[:, None], held)
     return given
 
 

@@ -2,26 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
-from reliability.arrays import Bools, Floats, Ints
+from reliability.arrays import Floats, Ints
 from reliability.clinical.comparators import COMPARATORS
 from reliability.clinical.method import MODELS, Method
-from reliability.clinical.prepared import strata_of
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
-from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_area
-from reliability.evaluation.studies.inputs import all_fields, encoded
-from reliability.evaluation.studies.spreading import spread
-from reliability.hedging.batches import batches
-from reliability.hedging.conformal import Ranking, checked_epsilon, prediction_sets
-from reliability.hedging.resampling import calibration_rows, fold_numbers
-from reliability.hedging.ties import tied
+from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
+from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
+from reliability.evaluation.studies.held_out import hold_out
+from reliability.evaluation.studies.inputs import encoded
+from reliability.hedging.conformal import checked_epsilon, prediction_sets
+from reliability.hedging.resampling import fold_numbers
 from reliability.models.defaults import checked_choice
 from reliability.parallel import Progress, silent, stage
 from reliability.solvers.kernels import KERNELS
@@ -57,17 +52,6 @@ class SettingsStudy:
     epsilon: float
     n: int
     variants: tuple[Variant, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Each of shape (patients, labels), from the fold that left the patient out."""
-
-    outputs: Floats
-    standings: Floats
-    """The output's rank among its own model's outputs on the whole cohort, which makes the folds comparable."""
-    p_values: Floats
-    split: bool
 
 
 def vary_settings(
@@ -106,17 +90,17 @@ def compare_methods(
     checked_resamples(resamples)
     y, reference = cohort.outcome, next(iter(methods.values()))
     folds = fold_numbers(encoded(cohort, reference), y, reference.seed)
-    runs = spread([partial(hold_out, cohort, each, folds) for each in methods.values()], stage(progress, 0, 0.9))
+    runs = hold_out(cohort, list(methods.values()), folds, stage(progress, 0, 0.95))
     sets = [prediction_sets(run.p_values, epsilon) for run in runs]
     singles = [each.sum(axis=1) == 1 for each in sets]
 
-    def figures(rows: Ints) -> list[tuple[float, float]]:
+    def figures(counts: Ints) -> list[tuple[Floats, Floats]]:
         return [
-            (diagnostic_area(run.standings[rows], y[rows]), single[rows].mean())
+            (diagnostic_areas(run.standings, y, counts), shares(single[:, None], counts))
             for run, single in zip(runs, singles, strict=True)
         ]
 
-    draws = bootstrap(figures, y, resamples, reference.seed, stage(progress, 0.9, 1))
+    draws = bootstrap(figures, y, resamples, reference.seed, stage(progress, 0.95, 1))
     variants = []
     for index, ((name, method), run) in enumerate(zip(methods.items(), runs, strict=True)):
         lost, change = ~sets[index][np.arange(len(y)), y], draws[index] - draws[0]
@@ -127,7 +111,7 @@ def compare_methods(
                 method=method,
                 conformal="split" if run.split else "full",
                 flat=bool((run.standings == run.standings[0]).all(axis=1).mean() > 0.95),
-                auc=draws[index, 0].estimate(),
+                auc=diagnostic_auc(run.standings, y),
                 auc_change=change[0].estimate() if index else None,
                 accuracy=rate_estimate(run.outputs.argmax(axis=1) == y),
                 single_rate=rate_estimate(singles[index]),
@@ -138,32 +122,6 @@ def compare_methods(
             )
         )
     return SettingsStudy(epsilon, len(y), tuple(variants))
-
-
-def hold_out(cohort: Cohort, method: Method, folds: Ints, progress: Progress = silent) -> HeldOut:
-    """Each fold's patients as new ones. Whatever uses labels, tuning included, sees only the other folds."""
-    X, y, n_labels = encoded(cohort, method), cohort.outcome, len(cohort.labels)
-    ranking = Ranking(y, n_labels, method.label_conditional, strata_of(cohort, all_fields(cohort), cohort.values))
-    split = method.plan(len(y), n_labels, thorough=False).resampling == "split"
-    outputs, standings, p_values = np.empty((3, len(y), n_labels))
-    in_fold: Bools = np.unique(folds)[:, None] == folds
-    for done, members in enumerate(in_fold):
-        kept, held = np.flatnonzero(~members), np.flatnonzero(members)
-        learner = method.learner(X[kept], y[kept], n_labels)
-        fit = learner.fit(X[kept], y[kept], n_labels)
-        everyone = tied(fit.outputs(X))
-        outputs[held], standings[held] = everyone[held], rankdata(everyone, axis=0)[held]
-        if split:
-            apart = kept[calibration_rows(X[kept], y[kept], method.seed)]
-            rest = np.setdiff1d(kept, apart)
-            by_rest = learner.fit(X[rest], y[rest], n_labels).outputs(X)
-            p_values[held] = ranking.among(apart).split_p_values(by_rest[apart], by_rest[held], ranking.strata_of(held))
-        else:
-            for rows in (held[batch] for batch in batches(len(held), len(kept), 32)):
-                p_values[rows] = ranking.among(kept).full_p_values(fit.try_patients(X[rows]), ranking.strata_of(rows))
-                progress(done / len(in_fold))
-        progress((done + 1) / len(in_fold))
-    return HeldOut(outputs, standings, p_values, split)
 
 
 def _numbers(setting: str, values: Sequence[str | float]) -> list[float]:
@@ -182,10 +140,13 @@ def _changes(base: Method, setting: str, values: list[float], gamma: float) -> d
     has_kernel, titles = base.model in MODELS, MODELS | COMPARATORS
     options: dict[str, tuple[bool, dict[str, dict[str, Any]]]] = {
         "model": (True, {title: {"model": model, "tuned": False} for model, title in titles.items()}),
-        "kernel": (has_kernel, {f"Kernel {kernel}": {"kernel": kernel} for kernel in KERNELS}),
+        "kernel": (has_kernel, {_kernel_name(kernel, base.degree): {"kernel": kernel} for kernel in KERNELS}),
         "C": (has_c, {f"C = {C:g}": {"C": C} for C in values or (base.C / 10, base.C * 10)}),
-        "gamma": (has_gamma, {f"γ = {g:.3g}": {"gamma": g} for g in values or (gamma / 10, gamma * 10)}),
-        "degree": (has_kernel, {f"Kernel poly, degree {d}": {"kernel": "poly", "degree": d} for d in values or (2, 5)}),
+        "gamma": (
+            has_gamma,
+            {f"γ = {g:g}" if values else f"γ = {g:.3g}": {"gamma": g} for g in values or (gamma / 10, gamma * 10)},
+        ),
+        "degree": (has_kernel, {_kernel_name("poly", d): {"kernel": "poly", "degree": d} for d in values or (2, 5)}),
         "score": (base.model == "svm", {"Score: bare α": {"score": "alpha"}, "Score: margin": {"score": "margin"}}),
         "ranking": (True, {"Pooled": {"label_conditional": False}, "By label": {"label_conditional": True}}),
         "conformal": (not base.tuned, {"Split conformal": {"conformal": "split"}}),
@@ -195,3 +156,7 @@ def _changes(base: Method, setting: str, values: list[float], gamma: float) -> d
     if setting == "conformal" and base.conformal == "split":
         changes = {"Full conformal": {"conformal": "full"}}
     return {name: replace(base, **change) for name, change in changes.items()} if matters else {}
+
+
+def _kernel_name(kernel: str, degree: float) -> str:
+    return f"Kernel {kernel}, degree {degree}" if kernel == "poly" else f"Kernel {kernel}"

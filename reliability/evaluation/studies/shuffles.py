@@ -8,8 +8,8 @@ import numpy as np
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
+from reliability.evaluation.metrics import diagnostic_auc
 from reliability.evaluation.scored import score_cohort
-from reliability.evaluation.studies.bootstrap import diagnostic_area
 from reliability.evaluation.studies.spreading import spread
 from reliability.parallel import Progress, silent
 
@@ -34,7 +34,7 @@ def shuffle_labels(
     """The whole evaluation, on the real labels and on each shuffle of them."""
     if not 2 <= shuffles <= _MOST_SHUFFLES:
         raise InputError(f"shuffles is {shuffles}; it must be from 2 to {_MOST_SHUFFLES:,}.")
-    method = Method.of(method)
+    method = replace(Method.of(method), needs_sets=False)
     generator = np.random.default_rng(method.seed)
     cohorts = [cohort, *(replace(cohort, outcome=generator.permutation(cohort.outcome)) for _ in range(shuffles))]
     descriptions, areas = zip(*spread([partial(_auc, each, method) for each in cohorts], progress), strict=True)
@@ -43,4 +43,6 @@ def shuffle_labels(
 
 def _auc(cohort: Cohort, method: Method, progress: Progress) -> tuple[str, float]:
     scored = score_cohort(cohort, method, progress=progress)
-    return scored.method, diagnostic_area(scored.discriminants, scored.y)
+    auc = diagnostic_auc(scored.discriminants, scored.y)
+    assert auc is not None, "A cohort has two labels or more."
+    return scored.method, auc.value

@@ -174,14 +174,8 @@ STUDIES = {
             "cohort and test",
             (MODEL, EXAMPLES),
             (
-                *(
-                    KERNEL.defaulting_to("poly"),
-                    C,
-                    GAMMA,
-                    DEGREE.defaulting_to(5),
-                    SCALING.defaulting_to("common"),
-                    SEED,
-                ),
+                *(KERNEL.defaulting_to("poly"), C, GAMMA, DEGREE.defaulting_to(5)),
+                *(SCALING.defaulting_to("common"), SEED),
                 *(SCORE, BY_LABEL.defaulting_to(False), BALANCED.defaulting_to(False)),
             ),
         ),

@@ -39,7 +39,7 @@ def online_report(result: OnlineStudy) -> Report:
                 result, "errors", "Err: sets that lost the truth", "Each line should follow its dotted expected line."
             ),
             _cumulative(
-                result, "multiple", "Mult: sets of several labels", "A line flattens once the model has learned enough."
+                result, "multiple", "Mult: sets of several labels", "The flatter, the more often one label is left."
             ),
             _cumulative(result, "empty", "Emp: sets of no label", "An empty set is an error that announces itself."),
             Table(
@@ -89,7 +89,7 @@ def shuffles_report(result: ShuffleStudy) -> Report:
     verdict = (
         f"That is under {SUSPECT_AUC}: there is no sign of a leak."
         if result.mean_auc < SUSPECT_AUC
-        else f"That is not under {SUSPECT_AUC}. On a small cohort it may be chance: try more shuffles."
+        else f"That is not under {SUSPECT_AUC}: a leak or, on a small cohort, chance. More shuffles will tell."
     )
     numbers = list(range(1, len(areas) + 1))
     traces = [points("Shuffled labels", numbers, areas, 0), points("Real labels", [0], [result.real_auc], 1)]

@@ -30,6 +30,7 @@ def journal_report(result: JournalStudy) -> Report:
         if each.unrecorded
     )
     summary = [_sentence(result, each) for each in validations]
+    summary += validations[-1].patients.overlap_notes
     if len(validations) == 1:
         summary.append("There is no external validation yet. A journal will ask for a second cohort.")
     return Report(
@@ -39,7 +40,7 @@ def journal_report(result: JournalStudy) -> Report:
             _performance(result),
             *charts,
             _subgroup_chart(result),
-            _subgroups(result),
+            *(_subgroups(result, each) for each in validations),
             *_by_step(result),
             _risk_groups(result),
             _net_benefits(result),
@@ -127,16 +128,15 @@ def _subgroup_chart(result: JournalStudy) -> Chart:
     )
 
 
-def _subgroups(result: JournalStudy) -> Table:
+def _subgroups(result: JournalStudy, validation: Validation) -> Table:
     shares = (Column(name, "percent") for name in ("Mean risk", "Observed", "Sensitivity", "Specificity", "Truth lost"))
     rows = tuple(
-        (_title(each), g.name, g.n, g.auc, g.predicted, g.observed, g.sensitivity, g.specificity, g.error_rate)
-        for each in result.validations
-        for g in each.subgroups
+        (g.name, g.n, g.auc, g.predicted, g.observed, g.sensitivity, g.specificity, g.error_rate)
+        for g in validation.subgroups
     )
-    columns = (Column("Cohort"), Column("Subgroup"), Column("Patients", "count"), Column("AUC", "decimal"), *shares)
+    columns = (Column("Subgroup"), Column("Patients", "count"), Column("AUC", "decimal"), *shares)
     reading = f"Truth lost is of the sets at ε = {level(result.epsilon)}, which is not guaranteed within a subgroup."
-    return Table("Subgroups", columns, rows, reading)
+    return Table(f"Subgroups: {_title(validation)}", columns, rows, reading)
 
 
 def _by_step(result: JournalStudy) -> Iterator[Table]:

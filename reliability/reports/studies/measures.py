@@ -12,7 +12,7 @@ from reliability.evaluation.studies.measures import (
     Figures,
     MeasureComparison,
     class_shares,
-    gain_of,
+    gains,
     sweep,
 )
 from reliability.reports.curves import reliability_roc_chart
@@ -29,12 +29,13 @@ PROTOCOL_NOTES = {
     "the label left out, so a weak one looks worse than chance.",
 }
 BOOTSTRAP_NOTE = (
-    "Brackets hold 95% intervals: Wilson's for a share, otherwise from a paired bootstrap of the patients. It chooses "
-    "each threshold again but does not refit the models, and no allowance is made for the number of comparisons."
+    "Brackets hold 95% intervals: Wilson's for a share, DeLong's for an AUC, and a paired bootstrap's for a gain or a "
+    "difference. The bootstrap chooses each threshold again but does not refit the models, and no allowance is made "
+    "for the number of comparisons."
 )
 TABLE_2_TERMS = (
     "Among the patients with each true label, Reliable is the share diagnosed rightly and marked reliable, and Errors "
-    "the share diagnosed wrongly and marked reliable. AUC is of the reliability ROC; n/a means too few wrong diagnoses."
+    "the share diagnosed wrongly and marked reliable. AUC is of the reliability ROC, and needs both kinds."
 )
 _TERMS = (Column("Reliable", "percent"), Column("Errors", "percent"), Column("Reliability AUC", "decimal"))
 _LEAST_ANSWERED = 0.05
@@ -65,7 +66,7 @@ def reliability_rocs(result: MeasureComparison, title: str = "Reliability ROC") 
     """The paper's Figure 2. With more than two labels there is one chart, for all patients."""
     groups = {"all patients": np.ones(len(result.y), dtype=bool)}
     if len(result.labels) == 2:
-        groups = {f"patients whose diagnosis is {result.labels[label]}": result.y == label for label in (1, 0)}
+        groups = {f"true diagnosis {result.labels[label]}": result.y == label for label in (1, 0)}
     for name, members in groups.items():
         curves = {each.name: roc(each.reliability[members], each.right[members]) for each in result.measures}
         if chart := reliability_roc_chart(f"{title}: {name}", curves):
@@ -82,7 +83,7 @@ def threshold_table(result: MeasureComparison, shares: Sequence[float], title: s
             threshold = curve.thresholds[curve.answered.searchsorted(share - 1e-12)]
             passes, right = measure.reliability >= threshold, measure.right
             by_label = [class_shares(right, passes, result.y == index) for index in range(len(labels))]
-            figures = (float(passes.mean()), rate_estimate(right[passes]), gain_of(passes, right))
+            figures = (float(passes.mean()), rate_estimate(right[passes]), gains(passes[:, None], right).item())
             shown = (each and each.value for both in by_label for each in both)
             rows.append((share, measure.name, f"{threshold:.10g}", *figures, *shown))
     columns = (
@@ -122,7 +123,10 @@ def _gains(own: list[Figures]) -> Chart:
     plot = forest(
         list(map(_name, own)), {"Gain": [each.gain for each in own]}, {"title": "Information gain (bits)"}, [0]
     )
-    reading = "How much being marked reliable tells about being right, with 95% intervals. Further right is better."
+    reading = (
+        "How much being marked reliable tells about being right, with 95% intervals. For one model, further right is "
+        "better. Between models it need not be, since one that errs more often has more to gain."
+    )
     return Chart("Information gain", plot, reading)
 
 
@@ -131,7 +135,7 @@ def _differences(differences: list[Figures]) -> Chart:
     plot = forest(list(map(_name, differences)), {"Difference": [each.gain for each in differences]}, axis, [0])
     clear = [_name(each) for each in differences if direction(each.gain)]
     found = f"The interval is clear of 0 for {listed(clear)}." if clear else "Every interval includes 0."
-    return Chart("By how much", plot, f"Right of the line, the first measure is the better. {found}")
+    return Chart("By how much", plot, f"Right of the line, the first measure gains more. {found}")
 
 
 def _accuracy(result: MeasureComparison) -> Chart:
@@ -155,8 +159,8 @@ def _gain_by_share(result: MeasureComparison) -> Chart:
     for index, measure in enumerate(result.measures):
         curve = sweep(measure)
         cuts = np.unique(curve.answered.searchsorted(np.linspace(0, 1, 101)))
-        gains = [gain_of(measure.reliability >= threshold, measure.right) for threshold in curve.thresholds[cuts]]
-        traces.append(line(measure.name, curve.answered[cuts], gains, index))
+        bits = gains(measure.reliability[:, None] >= curve.thresholds[cuts], measure.right)
+        traces.append(line(measure.name, curve.answered[cuts], bits, index))
     plot = figure(traces, {"title": "Patients answered", **PERCENT}, {"title": "Information gain (bits)"}, 420)
     reading = "The paper puts each threshold at its curve's peak. A flat or jagged peak leaves that to chance."
     return Chart("Where to put the threshold", plot, reading)

@@ -34,10 +34,7 @@ def physicians_report(result: AgainstPhysicians) -> Report:
 
 def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
     contenders = [each for result in results for each in result.contenders]
-    closest, rival = (
-        max(contenders, key=_leads_from_least),
-        _rival_words(results[0]),
-    )
+    closest, rival = max(contenders, key=_leads_from_least), _rival_words(results[0])
     least = _leads_from_least(closest)[0]
     if all(each.lead and each.lead.low >= AIM for each in closest.matched):
         yield f"The aim of {_AIM} over {rival} in each class is met."
@@ -71,7 +68,8 @@ def settled_table(results: list[AgainstPhysicians]) -> Table:
     )
     reading = (
         "Errors are patients given this diagnosis as reliable who have another. Matching them on the very patients "
-        "scored flatters the model a little; the cross-fitted columns match them on the other folds."
+        "scored flatters the model a little; the cross-fitted columns match them on the other folds. "
+        "A lead is in percentage points."
     )
     return Table("At the physicians' error counts", columns, tuple(rows), reading)
 

@@ -11,7 +11,7 @@ from reliability.reports.studies.plots import PERCENT, decimal, forest, percent
 
 _NOTES = (
     "Every variant is scored on the same ten folds, on patients that its model and its tuning never saw. "
-    "Brackets hold 95% intervals: Wilson's for a share, otherwise from a paired bootstrap of the patients.",
+    "Brackets hold 95% intervals: Wilson's for a share, DeLong's for an AUC, a paired bootstrap's for a change.",
     "Picking the best variant from this table is itself tuning, and its figure here flatters. The variant named Tuned "
     "shows what such a choice is worth when it is made inside each fold.",
 )
@@ -24,7 +24,7 @@ def settings_report(result: SettingsStudy) -> Report:
     single_words = _changed(others, lambda each: each.single_change, "share of single diagnoses")
     flat = [each.name for each in result.variants if each.flat]
     split = [each.name for each in others if each.conformal == "split" != first.conformal]
-    split_words = f" Split conformal, which gives fewer, is used by: {'; '.join(split)}." if split else ""
+    split_words = f" Split conformal, which tends to give fewer, is used by: {'; '.join(split)}." if split else ""
     summary = (
         f"The reference ({first.name}) has an AUC of {decimal(first.auc)}, and {percent(first.single_rate)} {singles}.",
         auc_words,

@@ -9,6 +9,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from reliability import evaluate, load_cohort
 from reliability.evaluation.studies.calibration import calibration_intercept, calibration_slope
 from reliability.evaluation.studies.journal import RISK_THRESHOLDS, journal_study
+from reliability.reports.studies.journal import journal_report
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,11 @@ def test_the_figures_are_the_cohort_pages(cad, study):
 def test_a_slope_that_does_not_exist_is_none(risk):
     assert calibration_slope(np.array(risk), np.array([False, False, True, True])) is None
     assert calibration_intercept(np.array(risk), np.ones(4, dtype=bool)) is None
+
+
+def test_a_second_cohort_that_repeats_the_first_is_not_passed_off_as_external(cad, small, part_of):
+    def summary(rows):
+        return " ".join(journal_report(journal_study(small, test=part_of(cad, rows), resamples=50)).summary)
+
+    assert "20 of the second cohort's 50 patients equal one of the first" in summary(slice(80, 130))
+    assert "equal one of the first" not in summary(slice(100, 150))

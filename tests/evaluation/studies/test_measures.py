@@ -7,10 +7,11 @@ from sklearn.metrics import mutual_info_score, roc_auc_score
 from sklearn.svm import SVC
 
 from reliability import Method, evaluate
-from reliability.evaluation.metrics import Estimate
-from reliability.evaluation.studies.bootstrap import area, bootstrap
+from reliability.evaluation.metrics import Estimate, roc
+from reliability.evaluation.scored import score_cohort
+from reliability.evaluation.studies.bootstrap import areas, bootstrap
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.measures import compare_measures, sweep
+from reliability.evaluation.studies.measures import compare_measures, gains, sweep
 from reliability.evaluation.studies.paper import Claim
 from reliability.evaluation.studies.physicians import against_physicians
 from reliability.evaluation.studies.shuffles import shuffle_labels
@@ -68,16 +69,32 @@ def test_the_sweep_is_the_accuracy_above_each_threshold(by_paper):
     assert curve.accuracy == pytest.approx([measure.right[rows].mean() for rows in above])
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.booleans()), min_size=1, max_size=30))
-def test_area_is_scikit_learns(pairs):
-    scores, positive = map(np.array, zip(*pairs, strict=True))
-    expected = roc_auc_score(positive, scores) if 0 < positive.mean() < 1 else np.nan
-    assert area(scores, positive) == pytest.approx(expected, nan_ok=True)
+@given(st.lists(st.tuples(st.integers(0, 4), st.booleans(), st.integers(0, 3)), min_size=1, max_size=30))
+def test_a_resamples_area_and_gain_are_scikit_learns_on_the_rows_drawn(rows):
+    scores, right, counts = map(np.array, zip(*rows, strict=True))
+    counts[0] += 1
+    drawn, drawn_right = scores.repeat(counts), right.repeat(counts)
+    expected = roc_auc_score(drawn_right, drawn) if 0 < drawn_right.mean() < 1 else np.nan
+    assert areas(scores, right, counts[:, None]) == pytest.approx([expected], nan_ok=True)
+    passes = drawn > 1
+    helps = 0 < passes.mean() < 1 and drawn_right[passes].mean() > drawn_right[~passes].mean()
+    assert gains(scores[:, None] > 1, right, counts[:, None]) == pytest.approx([bits(passes, drawn_right) * helps])
+
+
+def test_sparing_the_sets_changes_no_measure(small):
+    for model in ("svm", "rvm"):
+        whole, spared = (score_cohort(small, Method(model, needs_sets=needed)) for needed in (True, False))
+        assert np.array_equal(whole.re, spared.re) and np.array_equal(whole.tre, spared.tre)
+
+
+def test_the_table_and_the_roc_chart_give_an_auc_the_same_interval(by_paper):
+    measure, ill = by_paper.measures[1], by_paper.y == 1
+    assert by_paper.figures[measure.name].by_class[1].auc == roc(measure.reliability[ill], measure.right[ill]).auc
 
 
 def test_the_bootstrap_interval_is_scipys():
     values = np.random.default_rng(0).exponential(size=80)
-    ours = bootstrap(lambda rows: values[rows].mean(), np.zeros(80, dtype=int), 5000, seed=0).estimate()
+    ours = bootstrap(lambda counts: values @ counts / 80, np.zeros(80, dtype=int), 5000, seed=0).estimate()
     theirs = scipy_bootstrap([values], np.mean, method="percentile", rng=1).confidence_interval
     assert (ours.low, ours.high) == pytest.approx(tuple(theirs), abs=0.02)
 

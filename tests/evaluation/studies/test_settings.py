@@ -9,8 +9,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from reliability import InputError, Method, assess, evaluate, load_cohort
 from reliability.clinical.baseline import baseline_course
 from reliability.clinical.tuning import TunedLearner
+from reliability.evaluation.studies.held_out import hold_out
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.settings import hold_out, vary_settings
+from reliability.evaluation.studies.settings import vary_settings
 from reliability.models.svm import SVMLearner
 from reliability.solvers.kernels import Kernel
 
@@ -24,14 +25,14 @@ def test_a_comparator_is_scikit_learns_on_the_same_folds(small):
         cv=PredefinedSplit(folds),
         method="decision_function",
     )
-    assert hold_out(small, method, folds).outputs[:, 1] == pytest.approx(expected, abs=2e-3)
+    assert hold_out(small, [method], folds)[0].outputs[:, 1] == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize("method", [Method(tuned=True), Method(physicians_input=True), Method("1nn")], ids=str)
 def test_a_folds_own_labels_change_nothing_in_its_predictions(small, method):
     folds = np.arange(len(small)) % 3
     flipped = replace(small, outcome=np.where(folds == 0, 1 - small.outcome, small.outcome))
-    before, after = hold_out(small, method, folds), hold_out(flipped, method, folds)
+    (before,), (after,) = hold_out(small, [method], folds), hold_out(flipped, [method], folds)
     assert np.array_equal(before.outputs[folds == 0], after.outputs[folds == 0])
     assert np.array_equal(before.p_values[folds == 0], after.p_values[folds == 0])
     assert not np.allclose(before.outputs[folds == 1], after.outputs[folds == 1])
