@@ -9,7 +9,7 @@ from reliability.clinical.bayes_course import SURE_ABOVE
 from reliability.clinical.records import Assessment
 from reliability.reports.numbers import chance, p_value_text
 from reliability.reports.report import Chart
-from reliability.reports.style import BLUE, GREEN, GREY, ORANGE, figure, guide, literal
+from reliability.reports.style import BLUE, GREEN, GREY, ORANGE, TURNING_TICKS, figure, guide, literal
 from reliability.reports.verdict_words import baseline_name, baseline_reading, p_values_reading
 
 
@@ -88,6 +88,6 @@ def baseline_chart(baseline: Baseline) -> Chart:
         hoverinfo="skip",
     )
     names = [wrapped(step.name, 10) + ("<br>(not done)" if step.result == "not done" else "") for step in steps]
-    x_axis = {"tickvals": places, "ticktext": names, "tickangle": 0, "range": [-0.5, len(steps) - 0.5]}
+    x_axis = {"tickvals": places, "ticktext": names, **TURNING_TICKS, "range": [-0.5, len(steps) - 0.5]}
     plot = figure([course], x_axis, probability_axis(baseline.about), 230, shapes=RULE_LINES, showlegend=False)
     return Chart(f"{baseline_name(baseline.estimated)}, step by step", plot, baseline_reading(baseline))

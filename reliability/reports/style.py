@@ -20,6 +20,8 @@ COLOURS = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, GREY)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
 """For reference lines."""
+TURNING_TICKS = {"autotickangles": [0, -90]}
+"""For an axis of words: level where they fit, and upright on a screen where they would run into each other."""
 
 
 def literal(text: str) -> str:

@@ -12,8 +12,8 @@ from reliability.reports.label_words import worded
 from reliability.reports.numbers import capitalised, chance, listed
 from reliability.reports.patient_charts import probability_axis, wrapped
 from reliability.reports.report import Chart, Column, Report, Table
-from reliability.reports.style import BLUE, GREEN, figure
-from reliability.reports.verdict_words import baseline_chance, baseline_name, verdict
+from reliability.reports.style import BLUE, GREEN, TURNING_TICKS, figure
+from reliability.reports.verdict_words import baseline_chance, baseline_name, baseline_summary, verdict
 
 SETTLED = "Settled means that one diagnosis is left, which can still be wrong or not reliable."
 _TICK_CHARACTERS = 56
@@ -86,7 +86,7 @@ def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
             lines = [_set_words(result), "✓ reliable" if result.reliable else "not reliable"]
         return "<br>".join([f"<b>{wrapped(capitalised(step.name), width)}</b>", *(wrapped(x, width) for x in lines)])
 
-    x_axis = {"tickvals": list(range(len(steps))), "ticktext": list(map(tick, steps)), "tickangle": 0}
+    x_axis = {"tickvals": list(range(len(steps))), "ticktext": list(map(tick, steps)), **TURNING_TICKS}
     plot = figure(
         [course(f"Model ({model})", ours, higher, BLUE, "solid", "circle"), baseline],
         x_axis | {"range": [-0.5, len(steps) - 0.5]},
@@ -107,12 +107,11 @@ def _work_up_table(steps: Sequence[WorkUpStep], final: Assessment) -> Table:
         name, result = capitalised(step.name), step.assessment
         if result is None:
             return name, "not done", "", ""
-        baseline = result.baseline
         return (
             name if step.known == step.findings else f"{name} ({step.known} of {step.findings} findings)",
             listed(result.prediction_set) or "none fits",
             verdict(result).status,
-            f"{baseline.about} {baseline_chance(baseline)}, {baseline.verdict}",
+            baseline_summary(result.baseline),
         )
 
     names = ("After", "Still possible", "Verdict", baseline_name(final.baseline.estimated))

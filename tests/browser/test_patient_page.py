@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from playwright.sync_api import expect
 
 from reliability import assess, evaluate, load_cohort
@@ -98,10 +100,16 @@ def test_a_name_and_a_file_stay_with_their_own_patient(app, page):
     expect(page.get_by_role("textbox", name="Name or reference")).to_have_value("")
 
 
-def test_an_upright_tablet_shows_every_accepted_error_whole(app, page):
+def test_an_upright_tablet_clips_no_switch_and_overlaps_no_step(app, page):
     page.set_viewport_size({"width": 820, "height": 1180})
     visit(page, app.url)
     expect(page.get_by_role("radio", name="20%")).to_be_in_viewport(ratio=0.99)
+    press(page, "Load an example")
+    switch_to(page, "Work-up")
+    ticks = page.locator(".xtick text")
+    expect(ticks).to_have_count(4)
+    boxes = [tick.bounding_box() for tick in ticks.all()]
+    assert all(left["x"] + left["width"] <= right["x"] + 2 for left, right in pairwise(boxes))
 
 
 def test_nine_diagnoses_and_nothing_typed_is_lost_until_new_patient(app, page):
