@@ -15,16 +15,18 @@ def table_course(definition: Definition, tables: BaselineTables, values: Floats,
     priors = {prior.name: prior for prior in tables.priors}
     checked_choice("prior", prior_name or tables.priors[0].name, tuple(priors))
     prior = priors[prior_name] if prior_name else tables.priors[0]
-    percent, notes = _pre_test(definition, prior, tables.priors[0], values)
+    percent, remarks = _pre_test(definition, prior, tables.priors[0], values)
     odds = percent / (100 - percent)
     results = np.where(percent[0] == percent[1], prior.title, f"{prior.title}; left open by unknown findings")
     stages = [_stage("Before any test", prior.source, results, np.full(len(values), np.nan), odds)]
     for test in tables.tests:
         ratios, results = _likelihood_ratios(definition, test, values)
+        remarks |= _contradictions(definition, test, values)
         odds = odds * ratios
         stages.append(
             _stage(test.name, test.source, results, np.where(ratios[0] == ratios[1], ratios[0], np.nan), odds)
         )
+    notes = tuple(tuple(remark for remark, whom in remarks.items() if whom[row]) for row in range(len(values)))
     return Course(f"Bayes' rule on published tables; prior: {prior.title}", False, tuple(stages), notes)
 
 
@@ -33,10 +35,8 @@ def _stage(name: str, source: str, results: NDArray[np.str_], ratios: Floats, od
     return Stage(name, source, results, ratios, np.column_stack([1 - high, low]), np.column_stack([1 - low, high]))
 
 
-def _pre_test(
-    definition: Definition, prior: Prior, default: Prior, values: Floats
-) -> tuple[Floats, tuple[tuple[str, ...], ...]]:
-    """The lowest and highest percentage of the cells each patient may be in, shape (2, patients), and notes."""
+def _pre_test(definition: Definition, prior: Prior, default: Prior, values: Floats) -> tuple[Floats, dict[str, Bools]]:
+    """The lowest and highest percentage of the cells each patient may be in, shape (2, patients), and remarks."""
     own_cells = {cell.levels for cell in prior.cells}
     candidates = [(prior, cell) for cell in prior.cells]
     if prior.by == default.by:
@@ -71,8 +71,7 @@ def _pre_test(
         raise InputError(
             f"The definition's prior '{prior.name}' lacks a cell for some levels of {', '.join(prior.by)}."
         )
-    notes = tuple(tuple(remark for remark, whom in remarks.items() if whom[row]) for row in range(len(values)))
-    return np.stack([low, high]), notes
+    return np.stack([low, high]), remarks
 
 
 def _likelihood_ratios(definition: Definition, test: DiagnosticTest, values: Floats) -> tuple[Floats, NDArray[np.str_]]:
@@ -94,6 +93,20 @@ def _likelihood_ratios(definition: Definition, test: DiagnosticTest, values: Flo
     no_result = _meets(definition, test.no_result_when, values)[0] if test.no_result_when else np.zeros_like(not_done)
     results = np.where(no_result, "no result", np.where(not_done, "not done", results))
     return np.where(not_done | no_result, 1.0, ratios), results
+
+
+def _contradictions(definition: Definition, test: DiagnosticTest, values: Floats) -> dict[str, Bools]:
+    """A remark for the patients who have a finding of this test although it gave no result."""
+    if test.no_result_when is None:
+        return {}
+    no_result, reason = _meets(definition, test.no_result_when, values)[0], definition.field(test.no_result_when.field)
+    return {
+        f"Check the findings: '{definition.field(each.field).label}' is given, yet '{reason.label}' says that the "
+        "test gave no result. The model uses both; the physicians' rule counts no result.": (
+            no_result & ~_meets(definition, each, values)[1]
+        )
+        for each in test.criteria
+    }
 
 
 def _meets(definition: Definition, criterion: Criterion, values: Floats) -> tuple[Bools, Bools]:

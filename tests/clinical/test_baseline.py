@@ -66,18 +66,23 @@ ALVARADO_8 = {
 
 def child(findings):
     definition = load_definition("appendicitis")
-    return table_course(definition, definition.baseline, read_findings(definition, findings)[None], None).stages
+    return table_course(definition, definition.baseline, read_findings(definition, findings)[None], None)
 
 
 def test_the_appendicitis_worked_example():
-    stages = child(ALVARADO_8 | {"appendix_diameter": 8})
+    stages = child(ALVARADO_8 | {"appendix_diameter": 8}).stages
     assert [stage.low[0, 1] for stage in stages] == pytest.approx([0.33, 0.674, 0.968], abs=5e-4)
 
 
 def test_an_appendix_not_seen_is_no_result_and_an_unknown_item_leaves_the_score_open():
-    _, score, scan = child(ALVARADO_8 | {"white_cells": None, "appendix_seen": "no"})
+    _, score, scan = child(ALVARADO_8 | {"white_cells": None, "appendix_seen": "no"}).stages
     assert (score.low[0, 1], score.high[0, 1]) == pytest.approx((0.117, 0.674), abs=5e-4)
     assert (scan.results[0], scan.ratios[0]) == ("no result", 1)
+
+
+def test_a_diameter_for_an_appendix_not_seen_is_pointed_out():
+    assert child({"appendix_seen": "no", "appendix_diameter": 9}).notes[0][0].startswith("Check the findings")
+    assert child({"appendix_seen": "no"}).notes == child({"appendix_diameter": 9}).notes == ((),)
 
 
 def test_simple_bayes_equals_scikit_learns_and_skips_a_gap():
