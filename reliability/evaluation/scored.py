@@ -1,7 +1,6 @@
 """Every patient of a cohort, diagnosed and hedged out of sample. All summaries and studies start from this."""
 
 from dataclasses import dataclass, fields
-from itertools import compress
 
 import numpy as np
 
@@ -88,8 +87,8 @@ class Scored:
 
     def unrecorded(self, cohort: Cohort) -> tuple[str, ...]:
         """The findings of `cohort` that no patient here has."""
-        absent = np.isnan(self.values).all(axis=0)
-        return tuple(field.label for field in compress(cohort.definition.fields, absent))
+        absent = np.flatnonzero(np.isnan(self.values).all(axis=0))
+        return tuple(cohort.definition.fields[index].label for index in absent)
 
 
 def baseline_title(cohort: Cohort) -> str:

@@ -59,7 +59,7 @@ def test_the_command_gives_the_librarys_figures_and_never_overwrites():
     rows = json.loads(hedgedx(f"{command} --format json"))["tables"]["Discrimination and calibration"]
     expected = journal_study(load_cohort("cad"), test=load_cohort("cad-long-beach"), resamples=50).validations[1].model
     assert (rows[2]["AUC"], rows[2]["Brier score high"]) == (expected.auc.value, expected.brier.high)
-    assert sorted(path.suffix for path in Path("figures").iterdir()) == [".csv"] * 5 + [".md"] + [".svg"] * 5
+    assert sorted(path.suffix for path in Path("figures").iterdir()) == [".csv"] * 6 + [".md"] + [".svg"] * 5
     with pytest.raises(InputError, match="already holds"):
         hedgedx(command)
 

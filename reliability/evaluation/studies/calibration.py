@@ -60,7 +60,7 @@ def benefits(risk: Floats, event: Bools, thresholds: Floats) -> Floats:
     Its mean over the patients is the net benefit.
     """
     t = thresholds[:, None]
-    return (risk >= t) * np.where(event, 1, -t / (1 - t))
+    return np.where(risk >= t, np.where(event, 1, -t / (1 - t)), 0.0)
 
 
 def _log_odds(risk: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import rel_entr
@@ -110,7 +111,11 @@ def compare_measures(
         method = replace(method, calibrated=False, balanced=False, resampling="leave-one-out")
     rvm = replace(method, model="rvm", transduction="incremental")
     methods = (replace(rvm, transduction="retrain"), rvm, replace(method, model="svm"))
-    retrained, incremental, svm = spread([partial(score_cohort, cohort, m) for m in methods], stage(progress, 0, 0.6))
+    # One after another, each on all cores: side by side, the retrained RVM would soon be left alone on one.
+    retrained, incremental, svm = (
+        spread([partial(score_cohort, cohort, each)], stage(progress, *span))[0]
+        for each, span in zip(methods, pairwise((0, 0.7, 0.8, 0.85)), strict=True)
+    )
     baseline = baseline_title(cohort)
     measures = (
         Measure(baseline, svm.baseline_re, svm.baseline_right, svm.folds, svm.baseline_label != UNCERTAIN),
@@ -126,7 +131,7 @@ def compare_measures(
         y,
         resamples,
         method.seed,
-        stage(progress, 0.6, 1),
+        stage(progress, 0.85, 1),
     )
     own = {measure.name: draws[index] for index, measure in enumerate(measures)}
     pairs = (*TRE_AGAINST_RE, ("RVM TRE incremental", "RVM TRE retrained"), *((m.name, baseline) for m in measures[1:]))

@@ -20,7 +20,7 @@ def online_report(result: OnlineStudy) -> Report:
     )
     order = "in shuffled order" if result.order == "shuffled" else "in the file's order, for which nothing is promised"
     counts = "; ".join(
-        f"{each.errors:,} at {level(1 - each.epsilon)}, where {each.epsilon * result.steps:,.0f} are expected"
+        f"{each.errors:,} at {level(1 - each.epsilon)}, against {each.epsilon * result.steps:,.1f} expected"
         for each in result.levels
     )
     columns = ("Err", "Expected", "Lowest", "Highest", "Mult", "Emp")

@@ -106,17 +106,19 @@ def _decision(result: JournalStudy, validation: Validation) -> Chart:
         {"title": "Risk at which one would act", **PERCENT},
         {"title": "Net benefit", "range": [-0.2 * top, 1.15 * top]},
     )
-    better = [t for t, each in zip(RISK_THRESHOLDS, validation.over_default, strict=True) if direction(each) > 0]
-    found = (
-        f"at {len(better)} of the {len(RISK_THRESHOLDS)} thresholds, between {better[0]:.0%} and {better[-1]:.0%}"
-        if better
-        else "at no threshold"
-    )
     reading = (
         f"Cases of {result.label} found for each patient, net of needless action. "
-        f"The model clearly beats treating all or none {found}."
+        f"Against treating all or none, the model is clearly better {_where(validation, 1)}, "
+        f"and clearly worse {_where(validation, -1)}."
     )
     return Chart(f"Decision curve: {_title(validation)}", figure(traces, x, y), reading)
+
+
+def _where(validation: Validation, side: int) -> str:
+    at = [t for t, each in zip(RISK_THRESHOLDS, validation.over_default, strict=True) if direction(each) == side]
+    if len(at) < 2:
+        return f"at {at[0]:.0%} alone" if at else "at no threshold"
+    return f"at {len(at)} of the {len(RISK_THRESHOLDS)} thresholds, between {at[0]:.0%} and {at[-1]:.0%}"
 
 
 def _subgroup_chart(result: JournalStudy) -> Chart:

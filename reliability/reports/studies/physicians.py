@@ -43,12 +43,17 @@ def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
     else:
         short = 100 * (AIM - least)
         yield f"The aim of {_AIM} over {rival} in each class is not met: the closest falls {short:.1f} points short."
-    leads = listed([f"{lead(each.lead)} for {each.label}" for each in reversed(closest.matched)])
-    clear = [each.label for each in closest.matched if direction(each.lead) > 0]
-    found = f"The lead is clearly above 0 for {listed(clear)}." if clear else "In no class is the lead clearly above 0."
+    leads = [f"{lead(each.lead)} for {each.label}" for each in reversed(closest.matched)]
+    if len(leads) > 2:
+        ranked = sorted(closest.matched, key=lambda each: each.lead.value if each.lead else 0)
+        leads = [f"from {lead(ranked[0].lead)} for {ranked[0].label} to {lead(ranked[-1].lead)} for {ranked[-1].label}"]
+    above, below = ([each.label for each in closest.matched if direction(each.lead) == side] for side in (1, -1))
+    found = f"The lead is clearly above 0 for {listed(above)}." if above else "In no class is the lead clearly above 0."
+    if below:
+        found += f" It is clearly below 0 for {listed(below)}."
     yield (
         f"The best of {len(contenders)} contenders is {closest.name}. "
-        f"At the error counts of {rival}, its lead is {leads}. {found}"
+        f"At the error counts of {rival}, its lead is {listed(leads)}. {found}"
     )
 
 

@@ -74,3 +74,9 @@ def test_a_second_cohort_that_repeats_the_first_is_not_passed_off_as_external(ca
 
     assert "20 of the second cohort's 50 patients equal one of the first" in summary(slice(80, 130))
     assert "equal one of the first" not in summary(slice(100, 150))
+
+
+def test_a_model_that_does_worse_than_treating_all_is_said_to(cad, small, part_of):
+    ill = part_of(cad, 100 + np.flatnonzero(cad.outcome[100:] == 1))
+    parts = {each.title: each for each in journal_report(journal_study(small, test=ill, resamples=50)).parts}
+    assert "better at no threshold, and clearly worse at 1" in parts["Decision curve: cad, external"].reading

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,8 +15,9 @@ from reliability.evaluation.studies.bootstrap import areas, bootstrap
 from reliability.evaluation.studies.inputs import encoded
 from reliability.evaluation.studies.measures import compare_measures, gains, sweep
 from reliability.evaluation.studies.paper import Claim
-from reliability.evaluation.studies.physicians import against_physicians
+from reliability.evaluation.studies.physicians import Contender, Settled, against_physicians
 from reliability.evaluation.studies.shuffles import shuffle_labels
+from reliability.reports.studies.physicians import aim_sentences
 
 
 def bits(passes, right):
@@ -136,3 +139,9 @@ ABOVE, ACROSS, BELOW = Estimate(2, 1, 3), Estimate(1, 0, 2), Estimate(-2, -3, -1
 )
 def test_a_claims_verdict_follows_from_its_intervals(evidence, verdict):
     assert Claim("", "paper", dict(zip("ab", evidence, strict=True))).verdict == verdict
+
+
+def test_a_clear_loss_to_the_physicians_is_said_as_plainly_as_a_clear_lead():
+    leads = tuple(Settled(label, None, 0, lead) for label, lead in zip("abc", (ABOVE, ACROSS, BELOW), strict=True))
+    _, sentence = aim_sentences([SimpleNamespace(contenders=[Contender("SVM", leads, leads)], estimated=False)])
+    assert sentence.endswith("clearly above 0 for a. It is clearly below 0 for c.")
