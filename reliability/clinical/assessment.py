@@ -90,7 +90,7 @@ def _assessments(
 ) -> Iterator[Assessment]:
     cohort, hedger, labels = prepared.cohort, prepared.hedger, prepared.cohort.labels
     verdicts, strata = judge(hedger, hedges, epsilon), prepared.strata(values)
-    diagnosis, tre, direct = hedges.diagnosis, hedges.tre, direct_reliability(hedges.outputs)
+    diagnosis, tre, direct = hedges.diagnosis, hedges.tre, direct_reliability(hedges.probabilities)
     confidences, credibilities = confidence(hedges.p_values), credibility(hedges.p_values)
     percentiles = 100 * np.searchsorted(np.sort(tied_tre(hedger.record.divergence)), tre, side="right") / len(hedger.y)
     least_p_values = np.broadcast_to(hedger.ranking.least_p_values(strata), hedges.p_values.shape)

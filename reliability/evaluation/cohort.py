@@ -56,6 +56,7 @@ class Evaluation:
     model: str
     method: str
     epsilon: float
+    outcome: str
     labels: tuple[str, ...]
     n: int
     accuracy: float
@@ -119,6 +120,7 @@ def evaluate(
         model=method.model,
         method=scored.method,
         epsilon=epsilon,
+        outcome=cohort.definition.outcome.column,
         labels=cohort.labels,
         n=len(y),
         accuracy=float(right.mean()),

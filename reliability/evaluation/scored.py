@@ -15,6 +15,7 @@ from reliability.errors import InputError
 from reliability.evaluation.alignment import aligned, count_copies
 from reliability.hedging.hedger import Hedges
 from reliability.hedging.ties import tied, tied_tre
+from reliability.hedging.tre import direct_reliability
 from reliability.hedging.verdict import judge
 from reliability.parallel import Progress, silent
 
@@ -62,12 +63,7 @@ class Scored:
 
     @property
     def re(self) -> Floats:
-        """The likeliest label's lead over the next, in the probabilities that made the diagnosis.
-
-        A weighted, calibrated SVM does not change its diagnosis at an output of 0, so |2σ(f) − 1| would handicap RE.
-        """
-        ranked = np.sort(self.hedges.probabilities, axis=1)
-        return tied(ranked[:, -1] - ranked[:, -2])
+        return tied(direct_reliability(self.hedges.probabilities))
 
     @property
     def baseline_right(self) -> Bools:

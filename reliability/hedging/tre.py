@@ -38,7 +38,11 @@ def transductive_reliability(divergence: Floats) -> Floats:
     return np.exp2(-divergence)
 
 
-def direct_reliability(outputs: Floats) -> Floats:
-    """The lead of the likeliest label over the next, which is |2p − 1| for two labels."""
-    ranked = np.sort(class_probabilities(outputs), axis=1)
+def direct_reliability(probabilities: Floats) -> Floats:
+    """The lead of the likeliest label over the next, which is |2p − 1| for two labels.
+
+    It takes the probabilities that made the diagnosis: a weighted, calibrated SVM does not change its diagnosis at an
+    output of 0, so the plain sigmoid would handicap RE.
+    """
+    ranked = np.sort(probabilities, axis=1)
     return ranked[:, -1] - ranked[:, -2]

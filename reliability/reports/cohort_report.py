@@ -10,6 +10,7 @@ from reliability.evaluation.cohort import Evaluation
 from reliability.evaluation.metrics import roc
 from reliability.reports.cohort_tables import cohort_tables, summary
 from reliability.reports.curves import diagnostic_roc_chart, reliability_roc_chart
+from reliability.reports.label_words import label_words
 from reliability.reports.numbers import level
 from reliability.reports.report import Chart, Report
 from reliability.reports.style import figure, guide, line_style
@@ -24,7 +25,7 @@ def cohort_report(results: Sequence[Evaluation]) -> Report:
     by_name = sorted(results, key=lambda each: each.model, reverse=True)  # Each model keeps its colour.
     y = first.patients.y
     if len(first.labels) == 2:
-        groups = {f"true diagnosis {first.labels[label]}": y == label for label in (1, 0)}
+        groups = {f"true diagnosis {_names(first)[label]}": y == label for label in (1, 0)}
     else:
         groups = {"all patients": np.ones(len(y), dtype=bool)}
     charts = [_diagnostic(first, by_name), _set_sizes(first)]
@@ -38,14 +39,18 @@ def cohort_report(results: Sequence[Evaluation]) -> Report:
     )
 
 
+def _names(result: Evaluation) -> list[str]:
+    return [label_words(result.outcome, label) for label in result.labels]
+
+
 def _diagnostic(first: Evaluation, results: Sequence[Evaluation]) -> Chart | None:
     scored = first.patients
     if len(first.labels) > 2:
-        curves = {name: roc(scored.discriminants[:, k], scored.y == k) for k, name in enumerate(first.labels)}
+        curves = {name: roc(scored.discriminants[:, k], scored.y == k) for k, name in enumerate(_names(first))}
         return diagnostic_roc_chart(f"Diagnostic ROC: {first.model.upper()}, each diagnosis against the rest", curves)
     curves = {each.model.upper(): roc(each.patients.discriminants[:, 1], scored.y == 1) for each in results}
     curves[baseline_name(first.baseline.estimated)] = roc(scored.baseline_probabilities[:, 1], scored.y == 1)
-    return diagnostic_roc_chart(f"Diagnostic ROC: {first.labels[1]}", curves)
+    return diagnostic_roc_chart(f"Diagnostic ROC: {_names(first)[1]}", curves)
 
 
 def _reliability(title: str, results: Sequence[Evaluation], members: Bools) -> Chart | None:

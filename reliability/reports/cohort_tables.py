@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from reliability.evaluation.cohort import BaselineResult, Evaluation, GroupResult
 from reliability.evaluation.metrics import Estimate
+from reliability.reports.label_words import label_words
 from reliability.reports.numbers import capitalised, level
 from reliability.reports.report import Cell, Column, Table
 from reliability.reports.verdict_words import baseline_name
@@ -82,7 +83,7 @@ def by_label(result: Evaluation) -> Table:
     )
 
     def row(group: GroupResult) -> tuple[Cell, ...]:
-        name = f"{group.label} ({group.stratum})" if group.stratum else group.label
+        name = label_words(result.outcome, group.label) + (f" ({group.stratum})" if group.stratum else "")
         return (
             name,
             group.n,
@@ -101,9 +102,10 @@ def by_label(result: Evaluation) -> Table:
 
 
 def confusion(result: Evaluation) -> Table:
-    columns = (Column("True diagnosis"), *(Column(label, "count") for label in result.labels))
+    names = [label_words(result.outcome, label) for label in result.labels]
+    columns = (Column("True diagnosis"), *(Column(name, "count") for name in names))
     rows: tuple[tuple[Cell, ...], ...] = tuple(
-        (label, *counts) for label, counts in zip(result.labels, result.confusion, strict=True)
+        (name, *counts) for name, counts in zip(names, result.confusion, strict=True)
     )
     reading = "Each row is a true diagnosis and each column the model's; the diagonal holds the right ones."
     return Table(f"{result.model.upper()}: confusion matrix", columns, rows, reading)

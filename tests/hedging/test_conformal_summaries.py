@@ -37,4 +37,4 @@ def test_j_follows_the_papers_equation_and_survives_extreme_outputs():
     p, q = 1 / (1 + np.exp([-0.3, 0.3])), 1 / (1 + np.exp([-1.1, 1.1]))
     assert divergence[0] == pytest.approx(np.sum((p - q) * np.log2(p / q)))
     assert 0 < divergence[1] < 1e-30
-    assert direct_reliability(np.array([[-0.3, 0.3]])) == pytest.approx(abs(2 * p[0] - 1))
+    assert direct_reliability(p[None]) == pytest.approx(abs(2 * p[0] - 1))
