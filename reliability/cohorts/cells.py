@@ -25,7 +25,7 @@ _PLAIN = {
     **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},  # Full-width forms
 }
 # A sign, or a mark between digits, carries meaning: -1, A-, 1-2.
-_JOINERS = re.compile(r"[\s_]+|(?<=[^\W\d])[-.](?=\w)|(?<=\w)[-.](?=[^\W\d])")
+_JOINERS = re.compile(r"[\s_]+|(?<=[^\W\d])[-.](?=\w)|(?<=\w)[-.](?=[^\W\d])|(?<=[^\W\d])\.$")
 
 
 def tidy(written: str) -> str:
@@ -69,7 +69,7 @@ def decimal_marks(cells: Iterable[Cell]) -> set[str]:
 
 
 def key(cell: Cell) -> str:
-    """What is compared when names or levels are matched: case, spaces, hyphens and underscores do not count."""
+    """What is compared when names or levels are matched: case, spaces, hyphens, dots and underscores do not count."""
     if is_number(cell):
         return text(number(cell) + 0.0)
     return _JOINERS.sub("", unicodedata.normalize("NFKC", tidy(text(cell))).casefold())

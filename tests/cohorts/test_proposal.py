@@ -221,3 +221,10 @@ def test_the_traps_in_the_duesseldorf_table(reference_data):
     assert (set(cohort.definition.left_out), cohort.labels[1]) == (traps, "appendicitis")
     assert np.nanmax(cohort.values[:, cohort.definition.index("WBCCount")]) < 80
     assert any("'WBCCount', 25 of 300" in note for note in cohort.notes)
+
+
+def test_a_full_stop_after_a_word_makes_no_level_of_its_own():
+    rows = [f"{sex},{row % 2}" for row, sex in enumerate(["male.", *["male", "male", "female"] * 6])]
+    cohort = load_cohort(read_table("\n".join(["sex,ill", *rows]).encode(), "ward.csv"), outcome="ill")
+    assert cohort.definition.fields[0].levels == ("female", "male")
+    assert cohort.values[0, 0] == 1
