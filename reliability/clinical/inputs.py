@@ -9,7 +9,7 @@ from reliability.arrays import Floats
 from reliability.clinical.baseline import baseline_course
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import Encoder
+from reliability.cohorts.encoding import Encoder, only_fields
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,5 +42,5 @@ class Inputs:
         return np.column_stack([X, (self._log_odds(values) - centre) / spread])
 
     def _log_odds(self, values: Floats) -> Floats:
-        seen = np.where(np.isin(np.arange(values.shape[1]), self.encoder.fields), values, np.nan)
+        seen = only_fields(values, self.encoder.fields)
         return logit(np.clip(baseline_course(self.cohort, seen).probabilities[:, 1], 1e-9, 1 - 1e-9))

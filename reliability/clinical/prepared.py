@@ -14,7 +14,7 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.inputs import Inputs
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import Encoder, usable_fields
+from reliability.cohorts.encoding import usable_fields
 from reliability.hedging.conformal import NO_STRATUM, Ranking
 from reliability.hedging.hedger import Hedger, Hedges, Plan
 from reliability.hedging.out_of_sample import build_hedger
@@ -32,10 +32,6 @@ class Prepared:
     method: Method
     inputs: Inputs
     hedger: Hedger
-
-    @property
-    def encoder(self) -> Encoder:
-        return self.inputs.encoder
 
     @property
     def description(self) -> str:

@@ -11,8 +11,9 @@ from reliability.clinical.assessment import assess
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import Prepared, prepare
 from reliability.clinical.records import Assessment
-from reliability.clinical.work_up import known_fields, only
+from reliability.clinical.work_up import known_fields
 from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.encoding import only_fields
 from reliability.cohorts.patients import describe_findings, read_findings
 from reliability.hedging.distance import NEIGHBOURS
 from reliability.parallel import Progress, silent
@@ -55,7 +56,7 @@ def reasons(
     values = read_findings(cohort.definition, findings)
     prepared = prepare(cohort, known_fields(cohort, values), Method.of(model), progress=progress)
     own = _log_odds(prepared, values[None])[0]
-    diagnosis, used = int(own.argmax()), describe_findings(cohort.definition, only(values, prepared.fields))
+    diagnosis, used = int(own.argmax()), describe_findings(cohort.definition, only_fields(values, prepared.fields))
     pushes = []
     for index, (name, value) in zip(prepared.fields, used.items(), strict=True):
         others, weights = _cohort_values(cohort.values[:, index])
@@ -97,10 +98,10 @@ def _cohort_values(column: Floats) -> tuple[Floats, Floats]:
 
 
 def _similar(prepared: Prepared, values: Floats) -> tuple[SimilarPatients, ...]:
-    cohort, columns = prepared.cohort, prepared.encoder.fields
-    X, gaps = prepared.encoder.encode(cohort.values), np.isnan(cohort.values[:, columns])
+    cohort, encoder = prepared.cohort, prepared.inputs.encoder
+    X, gaps = encoder.encode(cohort.values), np.isnan(cohort.values[:, encoder.fields])
     # A gap is encoded as the mean, which is near everyone. Its expected distance is a variance more.
-    distances = ((X - prepared.encoder.encode(values[None])) ** 2).sum(axis=1) + gaps @ X.var(axis=0)
+    distances = ((X - encoder.encode(values[None])) ** 2).sum(axis=1) + gaps @ X.var(axis=0)
     # Equal patients are shown together: picking among them would pick their outcome.
     recorded = np.nan_to_num(cohort.values[:, prepared.fields], nan=np.inf)
     _, first, group = np.unique(recorded, axis=0, return_index=True, return_inverse=True)
@@ -108,6 +109,6 @@ def _similar(prepared: Prepared, values: Floats) -> tuple[SimilarPatients, ...]:
     for each in np.argsort(distances[first].round(9), kind="stable")[:NEIGHBOURS]:
         counts = np.bincount(cohort.outcome[group.ravel() == each], minlength=len(cohort.labels))
         outcomes = {label: int(count) for label, count in zip(cohort.labels, counts, strict=True) if count}
-        theirs = describe_findings(cohort.definition, only(cohort.values[first[each]], prepared.fields))
+        theirs = describe_findings(cohort.definition, only_fields(cohort.values[first[each]], prepared.fields))
         similar.append(SimilarPatients(theirs, outcomes))
     return tuple(similar)

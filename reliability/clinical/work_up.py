@@ -11,7 +11,7 @@ from reliability.clinical.method import Method
 from reliability.clinical.prepared import fields_by_step, fields_used
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import usable_fields
+from reliability.cohorts.encoding import only_fields, usable_fields
 from reliability.cohorts.patients import read_findings
 from reliability.errors import InputError
 from reliability.parallel import Progress, silent
@@ -54,11 +54,6 @@ def known_fields(cohort: Cohort, values: Floats) -> tuple[int, ...]:
     raise InputError(NO_FINDINGS)
 
 
-def only(values: Floats, fields: tuple[int, ...]) -> Floats:
-    """A copy in which every other field is not known."""
-    return np.where(np.isin(np.arange(values.shape[-1]), fields), values, np.nan)
-
-
 def work_up_models(cohort: Cohort, findings: Mapping[str, object]) -> dict[str, tuple[int, ...]]:
     """For each step done, the fields known by then."""
     known, added = set(known_fields(cohort, read_findings(cohort.definition, findings))), step_fields(cohort)
@@ -80,7 +75,7 @@ def work_up(
     """Every step, in order. A step may be skipped or partly done; the last one done is what `assess` gives."""
     check_work_up(cohort)
     values, done = read_findings(cohort.definition, findings), work_up_models(cohort, findings)
-    stages = [only(values, fields) for fields in done.values()]
+    stages = [only_fields(values, fields) for fields in done.values()]
     # With the findings that the model cannot use, which the physicians' rule and the notes may.
     stages[-1] = values
     results = assess_values(cohort, np.array(stages), model, epsilon, prior, progress)

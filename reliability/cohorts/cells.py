@@ -39,6 +39,11 @@ def text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
+def inert(written: str) -> str:
+    """For a CSV file: text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{written}" if written.lstrip().startswith(tuple("=+-@")) else written
+
+
 def number(cell: Cell, decimal: str = ".") -> float:
     """The cell's number, or NaN. `decimal` settles only what could be read either way, such as 1,234."""
     if not isinstance(cell, str):

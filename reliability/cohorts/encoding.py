@@ -15,6 +15,11 @@ def usable_fields(cohort: Cohort) -> Bools:
     return np.isfinite(cohort.values).sum(axis=0) >= min(_LEAST_KNOWN, len(cohort) / 2)
 
 
+def only_fields(values: Floats, fields: tuple[int, ...] | Ints) -> Floats:
+    """A copy of one patient's values, or of many, in which every other field is not known."""
+    return np.where(np.isin(np.arange(values.shape[-1]), fields), values, np.nan)
+
+
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """Numbers are standardised; a two-level category is one 0/1 column, and a longer one has a column a level.

@@ -11,7 +11,7 @@ from types import MappingProxyType
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.cells import Cell, key, number, reads_two_ways, text, tidy
+from reliability.cohorts.cells import Cell, inert, key, number, reads_two_ways, text, tidy
 from reliability.cohorts.columns import quote, read_columns, unrecognised_note
 from reliability.cohorts.definition import Definition, Field
 from reliability.cohorts.tables import Table
@@ -155,5 +155,5 @@ def template_csv(definition: Definition) -> str:
     names = [each.name for each in definition.fields]
     header = names if "patientid" in map(key, names) else ["patient_id", *names]
     output = io.StringIO()
-    csv.writer(output).writerow(f"'{name}" if name.lstrip().startswith(tuple("=+-@")) else name for name in header)
+    csv.writer(output).writerow(map(inert, header))
     return output.getvalue()

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.ties import share_below
 
 Z_95 = 1.959964
 
@@ -49,10 +50,10 @@ def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
     for scores, positive in problems:
         if positive.all() or not positive.any():
             continue
-        beaten = _share_below(scores[positive], scores[~positive])
+        beaten = share_below(scores[positive], scores[~positive])
         influence = np.empty(len(scores))
         influence[positive] = _influence(beaten)
-        influence[~positive] = _influence(1 - _share_below(scores[~positive], scores[positive]))
+        influence[~positive] = _influence(1 - share_below(scores[~positive], scores[positive]))
         areas.append(beaten.mean())
         influences.append(influence)
         fewest.append(min(len(beaten), len(scores) - len(beaten)))
@@ -66,11 +67,6 @@ def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
     # On the logit scale, so that the interval stays inside 0 to 1.
     half = Z_95 * error / (area * (1 - area))
     return Estimate(area, float(expit(logit(area) - half)), float(expit(logit(area) + half)))
-
-
-def _share_below(scores: Floats, others: Floats) -> Floats:
-    ranked = np.sort(others)
-    return (np.searchsorted(ranked, scores) + np.searchsorted(ranked, scores, side="right")) / (2 * len(others))
 
 
 def _influence(placements: Floats) -> Floats:

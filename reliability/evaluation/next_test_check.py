@@ -10,8 +10,9 @@ from reliability.clinical.groups import hedge_groups
 from reliability.clinical.method import Method
 from reliability.clinical.next_test import LIKELY, estimate_step, is_settled, next_test_models
 from reliability.clinical.prepared import Prepared, fields_by_step, prepare
-from reliability.clinical.work_up import check_work_up, only
+from reliability.clinical.work_up import check_work_up
 from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.encoding import only_fields
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.hedging.conformal import checked_epsilon
@@ -111,8 +112,10 @@ def _forecasts(
             had_it = np.isfinite(values[complete][:, fields]).sum(axis=1) > len(known)
             asked = had_it & ~is_settled(hedges.p_values, epsilon)
             patients, after = complete[asked], prepare(cohort, fields, method)
-            tests = estimate_step(step, now, after, only(values[patients], known), hedges.probabilities[asked], epsilon)
-            settled = _settled(cohort, only(values[patients], fields), method, epsilon)
+            tests = estimate_step(
+                step, now, after, only_fields(values[patients], known), hedges.probabilities[asked], epsilon
+            )
+            settled = _settled(cohort, only_fields(values[patients], fields), method, epsilon)
             for row, test, happened in zip(rows[patients].tolist(), tests, settled.tolist(), strict=True):
                 yield Forecast(row, point, step, test.chance, happened)
             progress((done + (count + 1) / len(later)) / len(points))

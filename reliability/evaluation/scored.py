@@ -10,7 +10,7 @@ from reliability.clinical.groups import hedge_groups
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import Prepared, prepare
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import usable_fields
+from reliability.cohorts.encoding import only_fields, usable_fields
 from reliability.errors import InputError
 from reliability.evaluation.alignment import aligned, count_copies
 from reliability.hedging.hedger import Hedges
@@ -110,8 +110,7 @@ def score_cohort(
     prepared = prepare(cohort, used, method, thorough=True, progress=progress)
     hedger = prepared.hedger
     verdicts = judge(hedger, hedger.record, epsilon)
-    seen = np.where(np.isin(np.arange(cohort.values.shape[1]), used), cohort.values, np.nan)
-    baseline_probabilities, baseline_label = cohort_baseline(cohort, seen, prior)
+    baseline_probabilities, baseline_label = cohort_baseline(cohort, only_fields(cohort.values, used), prior)
     return Scored(
         labels=cohort.labels,
         method=prepared.description,

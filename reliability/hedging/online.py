@@ -1,6 +1,6 @@
 """The on-line protocol: predict a patient, reveal the label, learn it, and go on to the next."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from reliability.errors import InputError, Problem
 from reliability.hedging.conformal import SCORE_TOLERANCE, Ranking, p_value, prediction_sets
 from reliability.models.nearest_neighbour import NearestNeighbourFit
 from reliability.models.protocol import Fit, Learner
+from reliability.parallel import Progress, silent
 
 _SMOOTHING_STREAM = 0x5EED
 """Keeps the smoothing independent of a shuffle or a simulation that was given the same seed."""
@@ -58,7 +59,7 @@ def run_online(
     label_conditional: bool = True,
     known: int = 0,
     seed: int = 0,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = silent,
 ) -> OnlineRun:
     """Go through the rows in the order given; shuffle them first unless that order is what is being tested.
 

@@ -12,7 +12,7 @@ from reliability.hedging.distance import DistanceCheck
 from reliability.hedging.hedger import Hedger, Hedges, Plan
 from reliability.hedging.resampling import calibration_rows, fold_numbers
 from reliability.hedging.threshold import best_threshold, cross_fitted_passes
-from reliability.hedging.ties import tied, tied_tre
+from reliability.hedging.ties import share_below, tied, tied_tre
 from reliability.hedging.tre import class_probabilities, j_divergence
 from reliability.models.protocol import Fit, Learner, Trial
 from reliability.parallel import Progress, in_threads, silent, stage
@@ -138,9 +138,8 @@ def _standings(parts: list[_Part], X: Floats) -> Floats:
     standings = np.empty((len(X), parts[0].fit.n_labels))
     for part in reversed(parts):
         for label, outputs in enumerate(tied(_outputs(part.fit, X)).T):
-            ranked, own = np.sort(outputs), outputs[part.held]
-            standings[part.held, label] = np.searchsorted(ranked, own) + np.searchsorted(ranked, own, side="right")
-    return standings / (2 * len(X))
+            standings[part.held, label] = share_below(outputs[part.held], outputs)
+    return standings
 
 
 def _outputs(fit: Fit, X: Floats) -> Floats:

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from reliability.cohorts.cells import inert
+
 Value = str | int | float | bool | None
 
 
@@ -30,7 +32,8 @@ def json_text(result: Any) -> str:
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Value]]) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     output = io.StringIO()
-    csv.writer(output, lineterminator="\n").writerows(map(_inert, row) for row in (header, *rows))
+    cells = ([inert(value) if isinstance(value, str) else value for value in row] for row in (header, *rows))
+    csv.writer(output, lineterminator="\n").writerows(cells)
     return output.getvalue()
 
 
@@ -53,7 +56,3 @@ def xlsx_bytes(header: Sequence[str], rows: Iterable[Sequence[Value]]) -> bytes:
         sheet.freeze_panes(1, 1)
         sheet.set_column(0, len(header), 18)
     return output.getvalue()
-
-
-def _inert(value: Value) -> Value:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
