@@ -1,0 +1,170 @@
+"""Each promise, measured on fresh patients over many cohorts.
+
+Patients of one cohort share its luck, so sampling error is taken between cohorts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from reliability import evaluate
+from reliability.clinical.assessment import assess_values
+from reliability.clinical.work_up import work_up
+from reliability.cohorts.patients import describe_findings
+
+EPSILON = 0.05
+STANDARD_ERRORS = 3
+"""The whole trial makes about a thousand comparisons."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    error: float
+
+    def within(self, low, high):
+        return low - STANDARD_ERRORS * self.error <= self.value <= high + STANDARD_ERRORS * self.error
+
+
+@dataclass(frozen=True)
+class Promise:
+    """It holds if each of its figures, such as one for each label, lies from `low` to `high`."""
+
+    figures: tuple[Figure, ...]
+    low: float = -np.inf
+    high: float = np.inf
+
+    @property
+    def kept(self):
+        return all(figure.within(self.low, self.high) for figure in self.figures)
+
+    @property
+    def worst(self):
+        values = [figure.value for figure in self.figures]
+        return max(values, key=lambda value: max(self.low - value, value - self.high), default=None)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    promises: dict[str, Promise]
+    sharpness: dict[str, float]
+
+    @property
+    def broken(self):
+        return {name: round(promise.worst, 3) for name, promise in self.promises.items() if not promise.kept}
+
+
+def run_trial(scenario, model, cohorts=None, fresh=120, seed=0):
+    drawn = [
+        _one_cohort(scenario, model, fresh, np.random.default_rng([seed, each, scenario.patients]))
+        for each in range(cohorts or scenario.cohorts)
+    ]
+    patients = pd.concat([each.assign(cohort=index) for index, (each, _) in enumerate(drawn)], ignore_index=True)
+    evaluations = pd.DataFrame([each for _, each in drawn]).assign(cohort=range(len(drawn)), weight=1.0)
+    promises = {
+        "lost": Promise(_means(patients, "lost", "truth"), high=EPSILON),
+        "unlike": Promise(_means(patients, "unlike"), high=0.02),
+    }
+    sharpness = {name: _means(patients, name)[0].value for name in ("single", "reliable")}
+    if scenario.steps:
+        promises["stopped wrongly"] = Promise(_means(patients, "stopped_wrongly", "truth"), high=EPSILON)
+        sharpness["stopped"] = _means(patients, "stopped")[0].value
+    if scenario.setting is None:
+        promises |= _promises_on_chances(patients) | _promises_on_evaluate(scenario, evaluations)
+    return Outcome(promises, sharpness)
+
+
+def _promises_on_chances(patients):
+    marked = patients[patients.reliable]
+    ordered = patients.sort_values("risk", kind="stable")
+    tenths = ordered.assign(tenth=(10 * (ordered.weight.cumsum() - ordered.weight) / ordered.weight.sum()).astype(int))
+    return {
+        "reliable right": Promise(_means(marked, "true_chance", "diagnosis"), low=0.9),
+        "reliable doubtful": Promise(_means(marked, "doubtful"), high=0.05),
+        "calibration": Promise(_means(tenths, "excess_risk", "tenth"), -0.05, 0.05),
+        "Bayes right": Promise(_means(patients.dropna(subset="bayes_chance"), "bayes_chance"), low=0.9),
+    }
+
+
+def _promises_on_evaluate(scenario, evaluations):
+    promises = {}
+    # `evaluate` speaks for patients who have the cohort's own gaps.
+    if scenario.cohort_gaps.__code__ is scenario.patient_gaps.__code__:
+        promises["evaluate's AUC"] = Promise(_means(evaluations, "excess_auc"), -0.03, 0.03)
+        rates = (_means(evaluations, f"excess_{name}")[0] for name in ("lost", "single", "reliable"))
+        promises["evaluate's rates"] = Promise(tuple(rates), -0.03, 0.03)
+    if not scenario.has_signal:
+        promises["noise covered"] = Promise(_means(evaluations, "covers_chance"), low=0.95)
+    return promises
+
+
+def _one_cohort(scenario, model, count, rng):
+    cohort = scenario.cohort(rng)
+    X, y, weights = scenario.fresh(count, rng)
+    values, labels, everyone = _values(scenario, cohort, X), scenario.labels, np.arange(len(y))
+    results, chances = assess_values(cohort, values, model, EPSILON), scenario.truth.chances(X)
+    risks = np.array([[result.probabilities[label] for label in labels] for result in results])
+    diagnosis = np.array([labels.index(result.diagnosis) for result in results])
+    followed = np.ones_like(y) if len(labels) == 2 else diagnosis
+    patients = pd.DataFrame(
+        {
+            "weight": weights / weights.sum(),
+            "truth": y,
+            "diagnosis": diagnosis,
+            "lost": [labels[truth] not in result.prediction_set for truth, result in zip(y, results, strict=True)],
+            "single": [len(result.prediction_set) == 1 for result in results],
+            "reliable": [result.reliable for result in results],
+            "unlike": [result.unlike_cohort for result in results],
+            "true_chance": chances[everyone, diagnosis],
+            "doubtful": chances[everyone, diagnosis] < 0.85,
+            "risk": risks[everyone, followed],
+            "excess_risk": (risks - chances)[everyone, followed],
+            "bayes_chance": [
+                own[labels.index(result.baseline.diagnosis)] if result.baseline.diagnosis else np.nan
+                for own, result in zip(chances, results, strict=True)
+            ],
+        }
+    )
+    if scenario.steps:
+        stops = [_first_stop(cohort, patient, model) for patient in values]
+        patients["stopped"] = [stop is not None for stop in stops]
+        patients["stopped_wrongly"] = [stop not in (None, labels[truth]) for stop, truth in zip(stops, y, strict=True)]
+    return patients, _against_evaluate(evaluate(cohort, model, EPSILON), patients, risks)
+
+
+def _values(scenario, cohort, X):
+    """A yes/no finding's level is its 0 or 1."""
+    return scenario.truth.written(X)[:, [int(field.name[1:]) for field in cohort.definition.fields]]
+
+
+def _first_stop(cohort, values, model):
+    steps = work_up(cohort, describe_findings(cohort.definition, values), model, EPSILON)
+    sets = (step.assessment.prediction_set for step in steps if step.assessment)
+    return next((each[0] for each in sets if len(each) == 1), None)
+
+
+def _against_evaluate(evaluation, patients, risks):
+    labels = range(risks.shape[1]) if risks.shape[1] > 2 else [1]
+    auc = np.mean([roc_auc_score(patients.truth == k, risks[:, k], sample_weight=patients.weight) for k in labels])
+    return {
+        "excess_auc": evaluation.auc - auc,
+        "covers_chance": evaluation.auc_interval[0] <= 0.5 <= evaluation.auc_interval[1],
+        "excess_lost": evaluation.error_rate - patients.weight @ patients.lost,
+        "excess_single": evaluation.single_rate - patients.weight @ patients.single,
+        "excess_reliable": evaluation.reliable_rate - patients.weight @ patients.reliable,
+    }
+
+
+def _means(rows, column, by=None):
+    """The weighted mean in each group, with its standard error between cohorts."""
+    figures = []
+    for _, group in rows.groupby(by or np.zeros(len(rows))):
+        values = group[column].astype(float)
+        mean = np.average(values, weights=group.weight)
+        by_cohort = ((values - mean) * group.weight).groupby(group.cohort).sum() / group.weight.sum()
+        # One cohort alone shows nothing of how cohorts vary.
+        error = np.sqrt((by_cohort**2).sum() / (1 - 1 / len(by_cohort))) if len(by_cohort) > 1 else np.inf
+        figures.append(Figure(float(mean), float(error)))
+    return tuple(figures)
