@@ -1,6 +1,6 @@
 """The home page: assess one patient."""
 
 from reliability.ui.frame import frame
-from reliability.ui.patient_page import patient_page
+from reliability.ui.pages.patient import patient_page
 
 patient_page(frame("Diagnose one patient"))

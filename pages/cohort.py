@@ -1,6 +1,6 @@
 """How each method does on a whole cohort."""
 
-from reliability.ui.cohort_page import cohort_page
 from reliability.ui.frame import frame
+from reliability.ui.pages.cohort import cohort_page
 
 cohort_page(frame("Cohort results"))

@@ -1,7 +1,7 @@
 """Conformal intervals for an outcome that is a number."""
 
 from reliability.ui.frame import frame
-from reliability.ui.study_page import offer_numeric_cohorts, study_page
+from reliability.ui.pages.study import offer_numeric_cohorts, study_page
 
 cohort = frame("What range for a number?", numeric_outcome=None)
 if cohort.labels:

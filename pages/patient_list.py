@@ -1,6 +1,6 @@
 """Assess a file of patients."""
 
 from reliability.ui.frame import frame
-from reliability.ui.list_page import list_page
+from reliability.ui.pages.patient_list import list_page
 
 list_page(frame("Diagnose a list of patients"))

@@ -15,7 +15,7 @@ from reliability.cohorts.cohort import Cohort, cohort_from_table
 from reliability.cohorts.definition import SHIPPED
 from reliability.cohorts.patients import describe_findings
 from reliability.cohorts.simulator import simulate
-from reliability.cohorts.tables import read_table
+from reliability.tables.table import read_table
 
 HOSPITALS = {
     "Cleveland": "cad",

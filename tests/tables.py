@@ -3,8 +3,8 @@
 import numpy as np
 
 from reliability import load_cohort
-from reliability.cohorts.tables import read_table
 from reliability.reports.files import csv_text
+from reliability.tables.table import read_table
 
 
 def table_of(columns, name="made-up.csv"):

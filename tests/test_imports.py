@@ -6,8 +6,11 @@ import pytest
 
 from reliability.paths import ROOT
 
-LAYERS = ("solvers", "models", "hedging", "cohorts", "clinical", "evaluation", "reports", "ui", "cli")
-HOMES = {"numba": {"solvers"}, "streamlit": {"ui"}, "typer": {"cli"}, "plotly": {"reports", "ui"}}
+LAYERS = (
+    *("solvers", "models", "hedging", "tables", "cohorts", "physicians"),
+    *("clinical", "evaluation", "reports", "server", "ui", "cli"),
+)
+HOMES = {"numba": {"solvers"}, "streamlit": {"server", "ui"}, "typer": {"cli"}, "plotly": {"reports", "ui"}}
 SOURCES = [path for path in (ROOT / "reliability").rglob("*.py") if path != ROOT / "reliability" / "__init__.py"]
 
 

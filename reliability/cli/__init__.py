@@ -32,7 +32,7 @@ def start(
         print(__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from reliability.ui.launcher import launch
+        from reliability.server.launcher import launch
 
         launch(port, address, settings)
 

@@ -32,9 +32,9 @@ def assess(
     from reliability.clinical.assessment import assess_list
     from reliability.cohorts.columns import column_names
     from reliability.cohorts.patients import read_patients
-    from reliability.cohorts.tables import read_file, read_table
     from reliability.reports.files import csv_text, json_text
     from reliability.reports.patient_list import AssessedList
+    from reliability.tables.table import read_file, read_table
 
     cohort = options.open_cohort(source, outcome, positive, ignore, definition, cohort_sheet, coding, decimal)
     with options.naming_flags("--sheet"):

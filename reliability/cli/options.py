@@ -32,7 +32,7 @@ Prior = Annotated[str | None, Option(help="The physicians' pre-test table, such 
 @contextmanager
 def naming_flags(sheet_flag: str) -> Iterator[None]:
     """Turn a reader's question into an error that names the flag which answers it."""
-    from reliability.cohorts.question import Question
+    from reliability.tables.question import Question
 
     try:
         yield

@@ -126,7 +126,7 @@ def _is_arrays(source: str) -> bool:
 
 def _arrays(source: str, gene_filter: bool) -> "ArraysFile":
     from reliability.cohorts.arrays_file import read_arrays
-    from reliability.cohorts.tables import read_file
+    from reliability.tables.table import read_file
 
     arrays = read_arrays(read_file(Path(source)), Path(source).name, gene_filter)
     tell(arrays.cohort.notes)

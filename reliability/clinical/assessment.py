@@ -6,7 +6,6 @@ from types import MappingProxyType
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.clinical.baseline import Baseline, patient_baselines
 from reliability.clinical.context import cohort_notes, matching_patients
 from reliability.clinical.groups import hedge_groups
 from reliability.clinical.method import Method
@@ -21,6 +20,7 @@ from reliability.hedging.ties import tied_tre
 from reliability.hedging.tre import direct_reliability
 from reliability.hedging.verdict import judge
 from reliability.parallel import Progress, silent
+from reliability.physicians.baseline import Baseline, patient_baselines
 
 NO_FINDINGS = "No finding that this cohort records is given; at least one is needed."
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import logit
 
 from reliability.arrays import Floats
-from reliability.clinical.baseline import baseline_course
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder, only_fields
+from reliability.physicians.baseline import baseline_course
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reliability.arrays import Floats, Ints
-from reliability.clinical.baseline import has_tables
 from reliability.clinical.comparators import COMPARATORS, comparator
 from reliability.clinical.sizing import Size
-from reliability.clinical.tuning import TunedLearner
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.hedging.hedger import Plan
 from reliability.hedging.resampling import ROTATIONS
+from reliability.hedging.tuning import TunedLearner
 from reliability.models.defaults import balanced_weights, checked_choice, checked_positive, kernel_for
 from reliability.models.protocol import Learner
+from reliability.physicians.baseline import has_tables
 from reliability.solvers.kernels import Kernel
 
 MODELS = {"svm": "SVM", "rvm": "RVM"}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reliability.clinical.baseline import Baseline
+from reliability.physicians.baseline import Baseline
 
 
 @dataclass(frozen=True)

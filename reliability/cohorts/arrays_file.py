@@ -12,11 +12,12 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from reliability.arrays import Bools, Floats
-from reliability.cohorts import limits
 from reliability.cohorts.cohort import Cohort, check_enough_patients
 from reliability.cohorts.columns import quote
 from reliability.cohorts.definition import make_definition
+from reliability.cohorts.limits import LABELS
 from reliability.errors import InputError, Problem
+from reliability.tables import limits
 
 _MOST_NUMERIC_LABELS = 20
 
@@ -118,6 +119,6 @@ def _outcome(y: NDArray) -> tuple[dict[str, object], NDArray]:
     if not is_text and (len(distinct) > _MOST_NUMERIC_LABELS or (len(distinct) > 2 and np.any(y % 1))):
         return {"column": "y", "kind": "number"}, y.astype(np.float64)
     labels = [str(label).removesuffix(".0") for label in distinct]
-    if not 2 <= len(labels) <= limits.LABELS:
-        raise InputError(Problem(f"it needs 2 to {limits.LABELS} labels, and has {len(labels):,}.", column="y"))
+    if not 2 <= len(labels) <= LABELS:
+        raise InputError(Problem(f"it needs 2 to {LABELS} labels, and has {len(labels):,}.", column="y"))
     return {"column": "y", "labels": labels, "positive": labels[1] if len(labels) == 2 else None}, indices

@@ -11,10 +11,10 @@ from platformdirs import user_data_path
 from reliability.cohorts.cohort import Cohort, cohort_from_table
 from reliability.cohorts.columns import column_names
 from reliability.cohorts.definition import SHIPPED, Definition, parse_definition
-from reliability.cohorts.proposal import propose
-from reliability.cohorts.revision import leave_out, with_positive
-from reliability.cohorts.tables import Table, read_file, read_table
+from reliability.cohorts.review.proposal import propose
+from reliability.cohorts.review.revision import leave_out, with_positive
 from reliability.errors import InputError
+from reliability.tables.table import Table, read_file, read_table
 
 DEFAULT = "cad"
 

@@ -10,12 +10,12 @@ from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts import limits
-from reliability.cohorts.cells import text
 from reliability.cohorts.columns import Columns, quote, read_columns, unrecognised_note
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.layout import name_rows
-from reliability.cohorts.tables import Table
 from reliability.errors import InputError, Problem
+from reliability.tables.cells import text
+from reliability.tables.layout import name_rows
+from reliability.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability.cohorts.cells import YES_NO, Cell, is_missing, is_number, key, text
 from reliability.cohorts.definition import Coding, Definition, Field
-from reliability.cohorts.question import Question
-from reliability.cohorts.tables import Table
 from reliability.cohorts.values import Values, find_unit, level_keys, read_levels, read_numbers, unit_advice, units_of
 from reliability.errors import InputError, Problem
+from reliability.tables.cells import YES_NO, Cell, is_missing, is_number, key, text
+from reliability.tables.question import Question
+from reliability.tables.table import Table
 
 _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
 _CONCENTRATION = re.compile(r"(mol|g|eq|u) ?/ ?[dm]?l", re.I)

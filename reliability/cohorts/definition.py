@@ -12,9 +12,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from reliability.cohorts import limits
 from reliability.cohorts.baseline_tables import BaselineTables
-from reliability.cohorts.cells import Names, key
 from reliability.errors import InputError, Problem
 from reliability.paths import DATA
+from reliability.tables.cells import Names, key
+from reliability.tables.limits import COLUMNS
 
 FORMAT = 1
 SHIPPED = DATA / "cohorts"
@@ -149,7 +150,7 @@ class Definition(_Record):
     steps: tuple[Name, ...] = ()
     stratum: str | None = None
     outcome: Outcome
-    fields: tuple[Field, ...] = pydantic.Field(min_length=1, max_length=limits.COLUMNS)
+    fields: tuple[Field, ...] = pydantic.Field(min_length=1, max_length=COLUMNS)
     left_out: Mapping[str, str] = {}
     codings: Mapping[str, Coding] = {}
     examples: Mapping[str, Mapping[str, float | str]] = {}

@@ -7,13 +7,13 @@ from urllib.request import urlopen
 
 import numpy as np
 
-from reliability.cohorts import limits
 from reliability.cohorts.catalog import load_definition, table_path
 from reliability.cohorts.cohort import cohort_from_table
 from reliability.cohorts.columns import column_names, quote
 from reliability.cohorts.definition import Definition, Download
-from reliability.cohorts.tables import read_file, read_table
 from reliability.errors import InputError
+from reliability.tables import limits
+from reliability.tables.table import read_file, read_table
 
 _TIMEOUT_SECONDS = 30
 

@@ -1,24 +1,8 @@
-"""How much a file may hold, and how little a cohort may."""
+"""How much a definition may hold, and how little a cohort may."""
 
-from reliability.errors import InputError
-
-FILE_BYTES = 50_000_000
-UNPACKED_BYTES = 250_000_000
 DEFINITION_BYTES = 5_000_000
-ROWS = 100_000
-COLUMNS = 10_000
-CELLS = 3_000_000
 LABELS = 50
 LEVELS = 100
 
-WORKBOOK_MEMORY_BYTES = 1_500_000_000
-WORKBOOK_SECONDS = 30
-
 FEWEST_PATIENTS = 10
 FEWEST_WITH_A_LABEL = 3
-
-
-def check_size(rows: int, columns: int, cells: int) -> None:
-    for size, limit, what in ((rows, ROWS, "rows"), (columns, COLUMNS, "columns"), (cells, CELLS, "cells")):
-        if size > limit:
-            raise InputError(f"The table has more than the limit of {limit:,} {what}. Split it, or delete stray cells.")

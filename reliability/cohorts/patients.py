@@ -11,12 +11,12 @@ from types import MappingProxyType
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.cells import Cell, inert, key, number, reads_two_ways, text, tidy
 from reliability.cohorts.columns import quote, read_columns, unrecognised_note
 from reliability.cohorts.definition import Definition, Field
-from reliability.cohorts.tables import Table
 from reliability.cohorts.values import Values, find_unit, read_levels, read_numbers, unit_advice
 from reliability.errors import InputError, Problem
+from reliability.tables.cells import Cell, inert, key, number, reads_two_ways, text, tidy
+from reliability.tables.table import Table
 
 _IDENTIFIER = re.compile(
     r"(pat|patient|subject|subj|case|record|study|participant|sample|hospital|nhs|row|file|full|first|last|sur)?"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.cohorts.cells import MISSING, SPELLINGS, YES_NO, Cell, key, number, reads_two_ways, text, unit_key
 from reliability.cohorts.definition import Field
+from reliability.tables.cells import MISSING, SPELLINGS, YES_NO, Cell, key, number, reads_two_ways, text, unit_key
 
 NUMBER_AND_UNIT = re.compile(r"([+-]?[\d.,]+) ?((?:[^\W\d_]|[%°/×]).*)")
 

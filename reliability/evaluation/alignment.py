@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reliability.arrays import Floats
-from reliability.cohorts.cells import key
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.columns import quote
 from reliability.cohorts.definition import Field
 from reliability.errors import InputError, Problem
+from reliability.tables.cells import key
 
 
 def aligned(cohort: Cohort, test: Cohort) -> tuple[Floats, NDArray]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reliability.arrays import Bools
-from reliability.clinical.baseline import has_tables
-from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.context import SIMULATED
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import fields_by_step, prepare
@@ -15,6 +13,8 @@ from reliability.evaluation.metrics import Estimate, auc_estimate, diagnostic_au
 from reliability.evaluation.scored import Scored, score_cohort, score_second_cohort
 from reliability.hedging.conformal import checked_epsilon
 from reliability.parallel import Progress, silent, stage
+from reliability.physicians.baseline import has_tables
+from reliability.physicians.course import UNCERTAIN
 
 
 @dataclass(frozen=True)

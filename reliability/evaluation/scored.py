@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.baseline import baseline_course, cohort_baseline, has_tables
 from reliability.clinical.groups import hedge_groups
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import Prepared, prepare
@@ -18,6 +17,7 @@ from reliability.hedging.ties import tied, tied_tre
 from reliability.hedging.tre import direct_reliability
 from reliability.hedging.verdict import judge
 from reliability.parallel import Progress, silent
+from reliability.physicians.baseline import baseline_course, cohort_baseline, has_tables
 
 PHYSICIANS = "Physicians"
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Bools, Ints
-from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.method import Method
 from reliability.clinical.next_test import is_settled
 from reliability.clinical.prepared import fields_by_step
@@ -18,6 +17,7 @@ from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import Scored, score_cohort
 from reliability.hedging.conformal import checked_epsilon
 from reliability.parallel import Progress, silent, stage
+from reliability.physicians.course import UNCERTAIN
 
 _SEXES = {"female", "male"}
 

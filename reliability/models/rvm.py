@@ -14,8 +14,8 @@ from reliability.arrays import Floats, Ints
 from reliability.models.one_against_rest import OneAgainstRest, machine_signs
 from reliability.models.protocol import Scores
 from reliability.solvers.kernels import Kernel
-from reliability.solvers.sparse_bayes import Solution, solve
-from reliability.solvers.sparse_bayes_design import Design
+from reliability.solvers.rvm.design import Design
+from reliability.solvers.rvm.fit import Solution, solve
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from propcache import cached_property
 from reliability.arrays import Bools, Floats, Ints
 from reliability.models.one_against_rest import OneAgainstRest, machine_signs
 from reliability.models.protocol import Fit, Scores
-from reliability.solvers.gram import Gram, Probes
 from reliability.solvers.kernels import Kernel
-from reliability.solvers.svm_fit import solve
-from reliability.solvers.svm_update import Updater
-from reliability.solvers.svm_updated import Updated
+from reliability.solvers.svm.fit import solve
+from reliability.solvers.svm.gram import Gram, Probes
+from reliability.solvers.svm.update import Updater
+from reliability.solvers.svm.updated import Updated
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reliability.cohorts.cells import inert
+from reliability.tables.cells import inert
 
 Value = str | int | float | bool | None
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from reliability.clinical.records import Assessment
-from reliability.cohorts.cells import SPELLINGS, YES_NO, is_number, key
 from reliability.cohorts.definition import Definition
+from reliability.tables.cells import SPELLINGS, YES_NO, is_number, key
 
 Value = TypeVar("Value")
 

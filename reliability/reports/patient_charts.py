@@ -4,9 +4,9 @@ import textwrap
 
 import plotly.graph_objects as go
 
-from reliability.clinical.baseline import Baseline
-from reliability.clinical.bayes_course import SURE_ABOVE
 from reliability.clinical.records import Assessment
+from reliability.physicians.baseline import Baseline
+from reliability.physicians.course import SURE_ABOVE
 from reliability.reports.numbers import chance, p_value_text
 from reliability.reports.report import Chart
 from reliability.reports.style import BLUE, GREEN, GREY, ORANGE, TURNING_TICKS, figure, guide, literal

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reliability.clinical.baseline import Baseline
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
+from reliability.physicians.baseline import Baseline
 from reliability.reports.label_words import worded
 from reliability.reports.numbers import chance, level, listed, p_value_text, tre_text
 

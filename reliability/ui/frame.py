@@ -7,10 +7,10 @@ import streamlit as st
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.reports.verdict_words import INTENDED_USE, cohort_line
-from reliability.ui.cohort_picker import offer_download, pick_cohort
+from reliability.server.sign_in import require_sign_in
 from reliability.ui.menu import MENU
-from reliability.ui.sign_in import require_sign_in
-from reliability.ui.text import element, show_error
+from reliability.ui.parts.cohort_picker import offer_download, pick_cohort
+from reliability.ui.parts.text import element, show_error
 
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}</style>"

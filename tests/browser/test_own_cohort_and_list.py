@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 
 from reliability import assess, load_cohort
 from reliability.cohorts.definition import parse_definition
-from reliability.cohorts.tables import read_table
 from reliability.reports.files import csv_text
 from reliability.reports.verdict_words import p_values_reading
+from reliability.tables.table import read_table
 from tests.browser.actions import download, enter, go_to, main_text, press, upload, visit
 from tests.browser.harness import choose, settle
 from tests.tables import logistic_patients

@@ -4,10 +4,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import CategoricalNB
 
 from reliability import InputError, assess, load_cohort
-from reliability.clinical.baseline import baseline_course, cohort_baseline
-from reliability.clinical.table_bayes import table_course
 from reliability.cohorts.catalog import load_definition
 from reliability.cohorts.patients import read_findings
+from reliability.physicians.baseline import baseline_course, cohort_baseline
+from reliability.physicians.published import table_course
 from tests.tables import table_of
 
 MAN = {"age": 55, "sex": "male", "chest_pain": "atypical"}

@@ -7,8 +7,8 @@ import pytest
 from reliability.cohorts.catalog import list_cohorts
 from reliability.cohorts.definition import definition_toml, parse_definition
 from reliability.cohorts.patients import read_patients
-from reliability.cohorts.tables import read_table
 from reliability.errors import InputError
+from reliability.tables.table import read_table
 
 STORED = (Path(__file__).parent / "format-1.toml").read_bytes()
 

@@ -10,15 +10,15 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from reliability.cohorts import limits
 from reliability.cohorts.catalog import load_cohort
+from reliability.tables import limits
 
 CAPPED_READER = """
 import resource, sys
 from pathlib import Path
 resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-from reliability.cohorts.tables import InputError, read_file, read_table
+from reliability.tables.table import InputError, read_file, read_table
 try:
     read_table(read_file(Path(sys.argv[1])), "file")
 except InputError as error:

@@ -3,9 +3,9 @@ import pytest
 
 from reliability.cohorts.catalog import list_cohorts, load_cohort, load_definition
 from reliability.cohorts.patients import describe_findings, read_findings, read_patients, template_csv
-from reliability.cohorts.question import Question
-from reliability.cohorts.tables import read_table
 from reliability.errors import InputError
+from reliability.tables.question import Question
+from reliability.tables.table import read_table
 
 CAD = load_definition("cad")
 

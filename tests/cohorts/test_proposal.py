@@ -8,10 +8,10 @@ from reliability.cohorts.catalog import load_cohort
 from reliability.cohorts.cohort import cohort_from_table
 from reliability.cohorts.definition import SHIPPED, definition_toml, parse_definition
 from reliability.cohorts.patients import read_patients, template_csv
-from reliability.cohorts.proposal import propose
-from reliability.cohorts.revision import revise
-from reliability.cohorts.tables import read_table
+from reliability.cohorts.review.proposal import propose
+from reliability.cohorts.review.revision import revise
 from reliability.errors import InputError
+from reliability.tables.table import read_table
 
 SIZE = 200
 ILL = np.arange(SIZE) % 3 == 0

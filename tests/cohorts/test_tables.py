@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from reliability.cohorts.catalog import load_definition
 from reliability.cohorts.patients import describe_findings, read_patients
-from reliability.cohorts.question import Question
-from reliability.cohorts.tables import read_table
 from reliability.errors import InputError
+from reliability.tables.question import Question
+from reliability.tables.table import read_table
 
 CAD = load_definition("cad")
 

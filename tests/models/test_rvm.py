@@ -15,8 +15,8 @@ from reliability.cohorts.encoding import Encoder
 from reliability.models import rvm
 from reliability.models.defaults import kernel_for
 from reliability.models.rvm import RVMLearner
-from reliability.solvers import sparse_bayes
 from reliability.solvers.kernels import Kernel
+from reliability.solvers.rvm import fit as sparse_bayes
 
 KERNEL = Kernel("rbf", 0.1)
 LEARNERS = [RVMLearner(KERNEL, way, cap) for way in ("incremental", "retrain") for cap in (None, 15)]

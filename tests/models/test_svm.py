@@ -19,10 +19,11 @@ from reliability.hedging.conformal import Ranking
 from reliability.hedging.tre import j_divergence, predicted_labels, transductive_reliability
 from reliability.models.defaults import balanced_weights
 from reliability.models.svm import SVMLearner
-from reliability.solvers import gram, svm_update
 from reliability.solvers.kernels import Kernel
-from reliability.solvers.svm_pivots import workspace
-from reliability.solvers.svm_tableau import MarginSet
+from reliability.solvers.svm import gram
+from reliability.solvers.svm import update as svm_update
+from reliability.solvers.svm.pivots import workspace
+from reliability.solvers.svm.tableau import MarginSet
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -8,9 +8,9 @@ import pytest
 from reliability import assess, load_cohort
 from reliability.clinical.assessment import assess_list
 from reliability.cohorts.patients import read_patients
-from reliability.cohorts.tables import read_table
 from reliability.reports.files import csv_text, json_text, xlsx_bytes
 from reliability.reports.patient_list import AssessedList
+from reliability.tables.table import read_table
 from tests.tables import cohort_of, logistic_patients, table_of
 
 NAMES = ["=1+1", "007", "<b>Łukasz</b>", "{=SUM(A1)}", "http://example.test"]

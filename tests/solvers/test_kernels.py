@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from reliability.solvers.gram import Gram
 from reliability.solvers.kernels import KERNELS, Kernel
+from reliability.solvers.svm.gram import Gram
 
 
 @pytest.mark.parametrize("name", KERNELS)

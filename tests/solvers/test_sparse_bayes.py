@@ -13,11 +13,11 @@ from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.preprocessing import scale
 
-from reliability.solvers import sparse_bayes_search
 from reliability.solvers.kernels import Kernel
-from reliability.solvers.sparse_bayes import TOLERANCE, solve
-from reliability.solvers.sparse_bayes_design import Design
-from reliability.solvers.sparse_bayes_rows import inner_products
+from reliability.solvers.rvm import search as sparse_bayes_search
+from reliability.solvers.rvm.design import Design
+from reliability.solvers.rvm.fit import TOLERANCE, solve
+from reliability.solvers.rvm.rows import inner_products
 
 KERNELS = [Kernel("rbf", 0.05), Kernel("rbf", 0.5), Kernel("linear"), Kernel("poly", 0.2, 3, 1.0)]
 
@@ -279,5 +279,5 @@ def test_inner_products_equal_numpy(n_chosen, n_right, length):
 
 
 def test_importing_the_model_loads_no_compiled_code():
-    code = "import sys, reliability.models.rvm; sys.exit('reliability.solvers.sparse_bayes_rows' in sys.modules)"
+    code = "import sys, reliability.models.rvm; sys.exit('reliability.solvers.rvm.rows' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

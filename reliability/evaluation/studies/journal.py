@@ -9,7 +9,6 @@ import numpy as np
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.method import Method
 from reliability.clinical.prepared import fields_by_step
-from reliability.cohorts.cells import key
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.columns import quote
 from reliability.errors import InputError
@@ -26,6 +25,7 @@ from reliability.evaluation.studies.calibration import (
 from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.conformal import checked_epsilon
 from reliability.parallel import Progress, silent, stage
+from reliability.tables.cells import key
 
 RISK_THRESHOLDS = np.arange(1, 19) / 20
 _DEFAULT_SUBGROUP_FIELDS = 2

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import rel_entr
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
@@ -18,6 +17,7 @@ from reliability.evaluation.studies.spreading import spread
 from reliability.hedging.threshold import best_threshold, cross_fitted_passes
 from reliability.models.defaults import checked_choice
 from reliability.parallel import Progress, in_threads, silent, stage
+from reliability.physicians.course import UNCERTAIN
 
 PROTOCOLS = {"cross-fitted": "Cross-fitted protocol", "paper": "The paper's protocol"}
 TRE_AGAINST_RE = (("SVM TRE", "SVM RE"), ("RVM TRE retrained", "RVM RE"), ("RVM TRE incremental", "RVM RE"))

@@ -6,8 +6,6 @@ from functools import partial
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.baseline import has_tables
-from reliability.clinical.bayes_course import UNCERTAIN
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
@@ -15,6 +13,8 @@ from reliability.evaluation.scored import Scored, baseline_title, score_cohort
 from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
 from reliability.evaluation.studies.spreading import spread
 from reliability.parallel import Progress, silent, stage
+from reliability.physicians.baseline import has_tables
+from reliability.physicians.course import UNCERTAIN
 
 AIM = 0.15
 """The lead over the physicians that the project aims at, in each class."""

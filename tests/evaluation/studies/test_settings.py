@@ -7,12 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from reliability import InputError, Method, assess, evaluate, load_cohort
-from reliability.clinical.baseline import baseline_course
-from reliability.clinical.tuning import TunedLearner
 from reliability.evaluation.studies.held_out import hold_out
 from reliability.evaluation.studies.inputs import encoded
 from reliability.evaluation.studies.settings import vary_settings
+from reliability.hedging.tuning import TunedLearner
 from reliability.models.svm import SVMLearner
+from reliability.physicians.baseline import baseline_course
 from reliability.solvers.kernels import Kernel
 
 

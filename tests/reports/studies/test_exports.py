@@ -12,12 +12,12 @@ import pytest
 from PIL import Image
 
 from reliability import InputError, Method, load_cohort
-from reliability.cohorts.tables import read_table
 from reliability.evaluation.studies import settings
 from reliability.reports.report import Chart, Table
 from reliability.reports.studies.catalog import STUDIES, VARY
 from reliability.reports.studies.exports import exported_files, markdown, part_file, study_json
 from reliability.reports.studies.running import Request, run_study
+from reliability.tables.table import read_table
 
 ON_A_COHORT = [name for name in STUDIES if name != "paper"]
 QUICK = {"resamples": 50, "shuffles": 2, "vary": "C"}

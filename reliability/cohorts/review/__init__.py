@@ -1,0 +1,1 @@
+"""A definition proposed for a table, with what to check in it."""

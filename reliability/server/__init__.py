@@ -1,0 +1,1 @@
+"""Starting the app, and who may use it."""

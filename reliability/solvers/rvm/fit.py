@@ -1,0 +1,59 @@
+"""Sparse Bayesian classification of two classes: Tipping and Faul's fast marginal-likelihood algorithm.
+
+Each weight has a Gaussian prior with a variance 1/α of its own, and the bias a flat one. The variances maximise the
+marginal likelihood under the Laplace approximation; most come out as zero. See docs/rvm.md.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability.arrays import Floats, Ints
+from reliability.solvers.rvm.design import Design
+
+TOLERANCE = 1e-5
+"""At a solution Q²/S is within this of 1 for each active basis, and at most this above 1 for every other."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The logit of x is bias + Σ weights[i] · kernel(x, centres[active[i]])."""
+
+    active: Ints
+    variances: Floats
+    """The prior variance 1/α of each weight."""
+    weights: Floats
+    bias: float
+    barred: Ints
+    """Candidates kept out because they were added and deleted in a cycle. Nearly always none."""
+    converged: bool
+
+
+def solve(design: Design, signs: Floats, start: Solution | None = None) -> Solution:
+    """Fit one sign, ±1, a patient: from nothing, or from a solution on a design that this one extends."""
+    # Imported here so that those who fit no RVM never wait for its compiled code.
+    from reliability.solvers.rvm.search import Search
+
+    n_positive = int(np.count_nonzero(signs > 0))
+    n_negative = len(signs) - n_positive
+    if not n_positive or not n_negative:
+        # The bias has no finite mode. Half a patient on each side is Jeffreys' estimate of the rate.
+        return _base_rate(n_positive + 0.5, n_negative + 0.5)
+    start = start or _base_rate(n_positive, n_negative)
+    search = Search(
+        design,
+        np.bincount(design.row_of, signs > 0).astype(float),
+        start.active,
+        np.append(np.inf, start.variances),
+        np.append(start.bias + start.weights @ design.offsets[start.active], start.weights),
+        start.barred,
+    )
+    converged = search.run(TOLERANCE)
+    bias = search.weights[0] - search.weights[1:] @ design.offsets[search.active]
+    return Solution(search.active, search.variances[1:], search.weights[1:], bias, search.barred, converged)
+
+
+def _base_rate(n_positive: float, n_negative: float) -> Solution:
+    none = np.empty(0, np.intp)
+    return Solution(none, np.empty(0), np.empty(0), math.log(n_positive / n_negative), none, converged=True)

@@ -1,0 +1,1 @@
+"""From a file to rows of cells. Nothing here knows of cohorts."""

@@ -1,0 +1,143 @@
+"""One screen: the findings on one side, the answer on the other."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from reliability.clinical.assessment import assess
+from reliability.clinical.method import Method
+from reliability.clinical.prepared import fields_used, is_prepared
+from reliability.clinical.records import Assessment
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.definition import Definition
+from reliability.cohorts.encoding import usable_fields
+from reliability.cohorts.patients import describe_findings, read_findings, template_csv
+from reliability.errors import InputError, Problem
+from reliability.ui import menu
+from reliability.ui.parts.answer_view import show_basis, show_verdict, show_waiting
+from reliability.ui.parts.bedside import show_bedside
+from reliability.ui.parts.findings_form import FindingsForm, clear_patient
+from reliability.ui.parts.text import bullets, explained, plain
+from reliability.ui.parts.uploads import Upload, asking, held, hold, pick_file, release, show_held, uploaded_patients
+from reliability.ui.parts.widgets import forget, pick_epsilon, pick_method, pick_prior, progress_bar, remembered
+
+
+def patient_page(cohort: Cohort) -> None:
+    form = FindingsForm(cohort.definition)
+    findings_side, answer_side = st.columns([9, 11], gap="medium")
+    with findings_side, st.container(key="findings", gap="xsmall"):
+        _starting_points(form)
+        file_waits = _file_waits(form)
+        form.draw()
+    with answer_side, st.container(gap="xsmall"):
+        with st.container(horizontal=True):
+            method, epsilon = pick_method(), pick_epsilon()
+        answer = st.container(gap="xsmall")
+        prior = pick_prior(cohort)
+        result = None
+        with answer, explained():
+            if file_waits:  # The form still holds the previous patient, whose answer would pass for the file's.
+                show_waiting(
+                    "Nothing was taken from the file", "See to the message under its name, or remove the file."
+                )
+            elif result := _assessment(cohort, form, method, epsilon, prior):
+                show_verdict(result, form.name)
+                show_bedside(cohort, result, method, prior, form.name)
+        if result:
+            show_basis(result, cohort.definition.caveats)
+
+
+def _assessment(
+    cohort: Cohort, form: FindingsForm, method: Method, epsilon: float, prior: str | None
+) -> Assessment | None:
+    findings, units = form.findings, form.units
+    if not findings:
+        how = "Enter what is known, in any order, or load an example. Leave out what is not known: nothing is guessed."
+        show_waiting("No findings yet", how)
+        if example := next(iter(form.definition.examples.values()), None):
+            st.button("Load an example", type="primary", on_click=_replace_patient, args=(form, example))
+        return None
+    try:
+        values = read_findings(cohort.definition, findings, units)
+    except InputError as error:
+        labels = {field.name: field.label for field in cohort.definition.fields}
+        named = (f"{labels[each.column or '']}, '{each.value}': {each.message}" for each in error.problems)
+        raise InputError(map(Problem, named)) from None
+    fields = fields_used(usable_fields(cohort), values)
+    if fields and method.is_slow(len(cohort), len(cohort.labels)) and not is_prepared(cohort, fields, method):
+        place = st.empty()
+        with place.container():
+            show_waiting("Ready to calculate", "This set of findings needs a model of its own, which takes a moment.")
+            if not st.button("Calculate", type="primary"):
+                return None
+        with place.container(), progress_bar("Learning from the cohort on these findings") as progress:
+            result = assess(cohort, findings, method, epsilon, prior, units, progress)
+        place.empty()
+        return result
+    return assess(cohort, findings, method, epsilon, prior, units)
+
+
+def _starting_points(form: FindingsForm) -> None:
+    examples = form.definition.examples
+
+    def load_example() -> None:
+        _replace_patient(form, examples[st.session_state["example"]])
+
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("New patient", on_click=_new_patient)
+        if examples:
+            st.menu_button("Examples", list(examples), key="example", format_func=plain, on_click=load_example)
+        # A new key for each file closes the box once it has been chosen.
+        with st.popover("From a file", key=f"from a file/{id(held(form.key))}"):
+            pick_file(form.key, "A table with one row a patient")
+            offer_template(form.definition)
+
+
+def _file_waits(form: FindingsForm) -> bool:
+    """Fill the form from its file, if it has one. True while a question or a fault stands in the way."""
+    if (file := held(form.key)) is None:
+        return False
+    with st.container(border=True, gap="xsmall"):
+        show_held(form.key, file)
+        with explained(), asking(form.key, file):
+            _take_from_file(form, file)
+            return False
+    return True
+
+
+def offer_template(definition: Definition) -> None:
+    template = template_csv(definition).encode("utf-8-sig")
+    st.download_button("Download the template", template, "template.csv", "text/csv", on_click="ignore")
+
+
+def _new_patient() -> None:
+    clear_patient()
+    release("patient/")
+    forget("patient")
+
+
+def _replace_patient(form: FindingsForm, findings: Mapping[str, str | float], name: str = "") -> None:
+    hold(form.key, None)
+    forget("patient")
+    form.fill(findings, name)
+
+
+def _take_from_file(form: FindingsForm, file: Upload) -> None:
+    _, patients = uploaded_patients(form.key, file, form.definition)
+    if len(patients) > 1:
+        hold(menu.PATIENT_LIST, file)
+        hold(form.key, None)
+        st.switch_page(menu.PATIENT_LIST)
+    bullets(patients.notes)
+    if patients.problems[0]:
+        raise InputError(patients.problems[0])
+    name = patients.identifiers[0] if patients.identifier_column else ""
+    findings = describe_findings(form.definition, patients.values[0])
+    # Once for each file, so that later edits to the form are kept.
+    remembered(f"upload/{form.key}/taken", file.key, lambda: form.fill(findings, name))
+
+
+def open_patient(form: FindingsForm, findings: dict[str, str | float], name: str) -> None:
+    """Go to the patient page with this patient in the form."""
+    _replace_patient(form, findings, name)
+    st.switch_page(menu.PATIENT)

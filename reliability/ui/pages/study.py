@@ -1,0 +1,120 @@
+"""Any study as a page: its form, its background job, its report and its exports."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from reliability.cohorts.cohort import Cohort
+from reliability.errors import InputError
+from reliability.reports.report import Chart, Table
+from reliability.reports.studies.catalog import STUDIES, Study
+from reliability.reports.studies.exports import IMAGE_KINDS, exported_files, file_stem, part_file, zipped
+from reliability.reports.studies.measures import threshold_table
+from reliability.reports.studies.running import Finished, Request
+from reliability.ui.parts.cohort_picker import choose_cohort, entries
+from reliability.ui.parts.jobs import Job
+from reliability.ui.parts.report_view import show_report, show_table
+from reliability.ui.parts.study_form import study_settings
+from reliability.ui.parts.study_sources import Sources, study_sources
+from reliability.ui.parts.text import bullets, explained, heading, plain, show_error, write
+
+_POLL_SECONDS = 0.5
+
+
+def study_page(cohort: Cohort, *names: str) -> None:
+    """With several studies, the user picks one by its question."""
+    name = names[0]
+    if len(names) > 1:
+        name = st.radio(
+            "Question",
+            names,
+            format_func=lambda name: plain(STUDIES[name].question),
+            key=f"study/{'/'.join(names)}",
+            horizontal=True,
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    study, request, sources = STUDIES[name], None, None
+    write(study.about)
+    form, files = st.container(gap="xsmall"), st.container(gap="xsmall")
+    with explained(), form:
+        if sources := study_sources(study, cohort, files):
+            own = sources.cohorts.get("cohort", cohort)
+            request = Request(study, study_settings(study, own), sources.cohorts, sources.arguments)
+    with st.container():
+        _run_and_show(study, request, sources)
+
+
+def offer_numeric_cohorts() -> None:
+    write("Intervals are for an outcome that is a number, and this cohort's is a diagnosis.")
+    for name, entry in entries().items():
+        if not entry.definition.outcome.labels:
+            choose = partial(choose_cohort, name)
+            st.button(plain(f"Switch to: {entry.title}"), key=f"switch/{name}", type="primary", on_click=choose)
+
+
+def _run_and_show(study: Study, request: Request | None, sources: Sources | None) -> None:
+    slot, controls = f"job/{study.name}", st.empty()
+    job: Job | None = st.session_state.get(slot)
+    is_current = job is not None and job.request == request
+    if job is not None and job.is_running:
+        with controls.container():
+            _progress(job, is_current)
+    elif job is not None and is_current and isinstance(job.outcome, Finished) and sources:
+        _show(job.outcome, sources)
+    else:
+        if controls.button("Run the study", type="primary", disabled=request is None) and request:
+            st.session_state[slot] = Job(request)
+            st.session_state[slot].wait(_POLL_SECONDS)
+            st.rerun()
+        if job is not None and not is_current:
+            write("The settings or the cohort have changed since the last run, so its result is not shown.")
+        elif job is not None:
+            show_error(job.outcome) if isinstance(job.outcome, InputError) else write("The study was cancelled.")
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _progress(job: Job, is_current: bool) -> None:
+    if not job.is_running:
+        st.rerun()
+    doing = "Running" if is_current else "Still running with the earlier settings"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(job.fraction, f"{doing}: {job.fraction:.0%}. You may use other pages meanwhile.")
+        st.button("Cancel", on_click=job.cancel)
+
+
+def _show(finished: Finished, sources: Sources) -> None:
+    name = finished.request.study.name
+    files = {file: text.encode() for file, text in sources.definitions.items()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(finished.report.title)
+        _download("Download everything", f"{name}.zip", lambda: zipped(exported_files(finished) | files))
+
+    def offer(part: Chart | Table) -> None:
+        with st.container(horizontal=True):
+            for kind in ("csv",) if isinstance(part, Table) else IMAGE_KINDS:
+                content = partial(part_file, part, kind, finished.provenance)
+                _download(f"Download {kind.upper()}", f"{file_stem(finished, part)}.{kind}", content)
+
+    show_report(finished.report, offer)
+    if name == "measures":
+        _explore_thresholds(finished)
+    heading("To repeat it")
+    st.code(finished.provenance.command, language=None, wrap_lines=True)
+    beside = f"Run it beside your table and {' and '.join(files)}, which is in the full download." if files else ""
+    bullets(filter(None, [beside, *finished.provenance.lines]))
+
+
+def _download(label: str, file_name: str, content: Callable[[], bytes]) -> None:
+    """The file is made only when it is asked for."""
+    st.download_button(label, content, file_name, key=f"download/{file_name}", on_click="ignore")
+
+
+@st.fragment
+def _explore_thresholds(finished: Finished) -> None:
+    heading("Try a threshold")
+    percent = st.slider("Share of patients to answer", 1, 100, 60, format="%d%%", width=416)
+    table = threshold_table(finished.result, [percent / 100], f"Answering {percent}% of the patients")
+    show_table(table)
+    _download("Download CSV", "measures-threshold.csv", partial(part_file, table, "csv", finished.provenance))

@@ -1,0 +1,105 @@
+"""Controls that several pages share. Their values outlive a change of page."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import streamlit as st
+
+from reliability.clinical.method import Method
+from reliability.cohorts.cohort import Cohort
+from reliability.parallel import Progress
+from reliability.physicians.baseline import has_tables
+from reliability.reports.numbers import level
+
+Result = TypeVar("Result")
+
+CLINICAL_MODELS = ("svm", "rvm")
+EPSILONS = (0.01, 0.02, 0.05, 0.1, 0.2)
+
+
+def pick_method() -> Method:
+    model = st.segmented_control(
+        "Model",
+        CLINICAL_MODELS,
+        default="svm",
+        required=True,
+        format_func=str.upper,
+        key="model",
+        persist_state="session",
+        help="Two ways of learning from the cohort: a support vector machine (SVM) or a relevance vector machine "
+        "(RVM). If in doubt, keep the SVM.",
+    )
+    return Method(model)
+
+
+def pick_epsilon() -> float:
+    return st.segmented_control(
+        "Accepted error (ε)",
+        EPSILONS,
+        default=0.05,
+        required=True,
+        format_func=level,
+        key="epsilon",
+        persist_state="session",
+        help="How often you accept that the true diagnosis is wrongly ruled out. The lower it is, the more diagnoses "
+        "remain possible.",
+    )
+
+
+def pick_prior(cohort: Cohort) -> str | None:
+    """The physicians' pre-test table, where the cohort has more than one."""
+    tables = cohort.definition.baseline
+    if tables is None or not has_tables(cohort) or len(tables.priors) < 2:
+        return None
+    titles = {prior.name: prior.title for prior in tables.priors}
+    return st.selectbox(
+        "Physicians' pre-test table",
+        list(titles),
+        format_func=titles.__getitem__,
+        key=f"prior/{'/'.join(titles)}",
+        persist_state="session",
+        width=250,
+        help="Where the physicians' rule starts from. It does not affect the model.",
+    )
+
+
+def pick_settings(cohort: Cohort) -> tuple[Method, float, str | None]:
+    """The model, ε and the physicians' prior, on one line."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        return pick_method(), pick_epsilon(), pick_prior(cohort)
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Progress]:
+    place = st.empty()
+    place.progress(0.0, doing)
+    shown = 0
+
+    def report(fraction: float) -> None:
+        nonlocal shown
+        if (percent := min(int(100 * fraction), 100)) > shown:
+            shown = percent
+            place.progress(percent, doing)
+
+    try:
+        yield report
+    finally:
+        place.empty()
+
+
+def is_remembered(slot: str, key: Hashable) -> bool:
+    return st.session_state.get(f"remembered/{slot}", (None,))[0] == key
+
+
+def remembered(slot: str, key: Hashable, compute: Callable[[], Result]) -> Result:
+    """`compute()`, kept for this user alone until the slot is asked for another key. Streamlit's caches are shared."""
+    if not is_remembered(slot, key):
+        st.session_state[f"remembered/{slot}"] = (key, compute())
+    return st.session_state[f"remembered/{slot}"][1]
+
+
+def forget(prefix: str) -> None:
+    """Drop what the slots that begin with `prefix` remember."""
+    for name in [name for name in st.session_state if str(name).startswith(f"remembered/{prefix}")]:
+        del st.session_state[name]
