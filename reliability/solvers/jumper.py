@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from reliability.arrays import Floats
+from reliability.solvers.loops import exact
 
 
-@njit(cache=True, nogil=True)
+@exact
 def log_capital(p_values: Floats, bets: Floats, jump_rate: float) -> Floats:
     """The logarithm of the capital after each p-value, from a capital of 1.
 

@@ -1,6 +1,8 @@
-"""How the SVM's and the RVM's loops are compiled, and those that NumPy could only run on a copy."""
+"""How every loop is compiled, and the loops that NumPy could only run on a copy."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,20 +10,30 @@ from numba import njit
 
 from reliability.arrays import Floats, Ints
 
+Compiler = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-def _compiler(allocates: bool = False, **options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    # Reassociation lets sums use vector instructions. No flag assumes finite values: an infinite limit means no limit.
-    shared: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
-    # Without Numba's runtime nothing counts references to arrays, a cost paid in every call between loops.
-    shared["_nrt"] = allocates
-    return njit(**shared, **options)
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).hexdigest()[:12]
+# Reassociation lets sums use vector instructions. No flag assumes finite values: an infinite limit means no limit.
+_FAST: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, "no_cfunc_wrapper": True}
 
 
-compiled = _compiler(cache=True)
-allocating = _compiler(allocates=True, cache=True)
+def _cached(**options: Any) -> Compiler:
+    def compile_(function: Callable[..., Any]) -> Callable[..., Any]:
+        # Numba's cache goes by the function's name and own file, and would outlive a change to a callee in another.
+        function.__qualname__ += f"_{_SOURCES}"
+        return njit(cache=True, nogil=True, **options)(function)
+
+    return compile_
+
+
+# Without Numba's runtime nothing counts references to arrays, a cost paid in every call between loops.
+compiled = _cached(_nrt=False, **_FAST)
+allocating = _cached(_nrt=True, **_FAST)
 """For a function that makes arrays. The others are given all that they use."""
-subroutine = _compiler(no_cpython_wrapper=True)
+subroutine: Compiler = njit(**_FAST | {"nogil": True, "_nrt": False, "no_cpython_wrapper": True})
 """For functions that only compiled code calls. It compiles faster, but calling one from Python crashes."""
+exact = _cached()
+"""For a function whose arithmetic must keep its order."""
 
 
 @subroutine

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from sklearn.utils import gen_batches
 
 from reliability.arrays import Floats, Ints
+from reliability.solvers.loops import exact
 
 LARGEST_RATIO = 1e6
 """Stands for an infinite ratio of distances, so that scores and logits stay finite."""
@@ -32,7 +32,7 @@ def distances(A: Floats, B: Floats) -> Floats:
     return table
 
 
-@njit(cache=True, nogil=True)
+@exact
 def _products_to_distances(table: Floats, A: Floats, B: Floats, norms_a: Floats, norms_b: Floats) -> None:
     for i in range(len(A)):
         for j in range(len(B)):
@@ -51,7 +51,7 @@ def ratios(same: Floats, other: Floats) -> Floats:
     return _ratios(same.flatten(), other.flatten()).reshape(same.shape)
 
 
-@njit(cache=True, nogil=True)
+@exact
 def _ratios(same: Floats, other: Floats) -> Floats:
     scores = np.empty(len(same))
     for i in range(len(same)):
@@ -59,14 +59,14 @@ def _ratios(same: Floats, other: Floats) -> Floats:
     return scores
 
 
-@njit(cache=True, nogil=True)
+@exact
 def _ratio(same: float, other: float) -> float:
     if same == other:  # also 0/0 (twins of both kinds) and ∞/∞ (no other row): no evidence either way
         return 1.0
     return LARGEST_RATIO if same >= LARGEST_RATIO * other else same / other
 
 
-@njit(cache=True, nogil=True)
+@exact
 def rank_in_turn(table: Floats, y: Ints, same: Floats, other: Floats, pooled: bool, tie: float, counts: Ints) -> None:
     """Rank each of the last m rows, with every label, among the rows before it; then learn its true label.
 

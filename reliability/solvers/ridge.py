@@ -9,12 +9,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dpotrs
 
 from reliability.arrays import Floats, Ints
 from reliability.solvers.kernels import Kernel
+from reliability.solvers.loops import exact
 
 SMALLEST_RELATIVE_RIDGE = 1e-11
 """A ridge below this share of the matrix it is added to is lost in rounding, and is raised to it."""
@@ -92,7 +92,7 @@ def _solve(factor: Floats, right_side: Floats) -> Floats:
     return dpotrs(factor, right_side, lower=True)[0]
 
 
-@njit(cache=True, nogil=True)
+@exact
 def hulls(
     residuals: Floats, largest_first: Ints, weights: Floats, needed: Ints, lowest: Floats, highest: Floats
 ) -> None:
@@ -125,7 +125,7 @@ def hulls(
                 ends[level, patient] = side * _last_reach(departures, negated_returns[:returned], needed[level])
 
 
-@njit(cache=True, nogil=True)
+@exact
 def _keep_largest(kept: Floats, filled: int, value: float) -> int:
     """Insert into the descending `kept[:filled]`, dropping the smallest when full. Returns how many are kept."""
     if filled == len(kept):
@@ -140,7 +140,7 @@ def _keep_largest(kept: Floats, filled: int, value: float) -> int:
     return filled + 1
 
 
-@njit(cache=True, nogil=True)
+@exact
 def _last_reach(departures: Floats, negated_returns: Floats, needed: int) -> float:
     """Come in from t = ∞ until the rows that have not yet left and those that have come back number `needed`."""
     t, staying, back = np.inf, 0, len(negated_returns)
