@@ -19,7 +19,7 @@ import psutil
 from benchmarks.headless_user import Screen, headless_user
 from benchmarks.timing import print_table
 from reliability import assess, load_cohort
-from reliability.clinical.prepared import fields_by_step
+from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import describe_findings
 from reliability.paths import DATA

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from reliability.evaluation.cohort import evaluate as evaluate
     from reliability.hedging.estimators import RVM as RVM
     from reliability.hedging.estimators import SVM as SVM
-    from reliability.hedging.estimators import HedgedClassifier as HedgedClassifier
+    from reliability.hedging.hedged_classifier import HedgedClassifier as HedgedClassifier
     from reliability.hedging.ridge import RidgeConfidenceMachine as RidgeConfidenceMachine
 
 # Imported on first use: Numba and scikit-learn take a second, which `hedgedx --help` should not wait for.
 _HOMES = {
     "SVM": "hedging.estimators",
     "RVM": "hedging.estimators",
-    "HedgedClassifier": "hedging.estimators",
+    "HedgedClassifier": "hedging.hedged_classifier",
     "RidgeConfidenceMachine": "hedging.ridge",
     "load_cohort": "cohorts.catalog",
     "assess": "clinical.assessment",

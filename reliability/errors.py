@@ -1,7 +1,9 @@
-"""The error raised for anything a user can put right."""
+"""The error raised for anything a user can put right, and the checks that raise it most often."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,14 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+def checked_positive(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not isfinite(value) or value <= 0:
+        raise InputError(f"{name} is {value!r}; it must be a number above 0.")
+    return float(value)
+
+
+def checked_choice(name: str, value: object, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise InputError(f"{name} is {value!r}; it must be one of: {', '.join(allowed)}.")

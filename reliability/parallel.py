@@ -24,7 +24,7 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
     return lambda fraction: progress(start + fraction * (end - start))
 
 
-def in_threads(task: Callable[[Item], Result], items: Sequence[Item], progress: Progress = silent) -> list[Result]:
+def parallel_map(task: Callable[[Item], Result], items: Sequence[Item], progress: Progress = silent) -> list[Result]:
     """`task` of each item, in order. Threads suffice, as the solvers release the interpreter's lock."""
     results: Iterable[Result]
     if len(items) < 2 or _inside_task.get():

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 from reliability.cli import options
-from reliability.cli.terminal import print_rows, print_table, progress_bar, tell
+from reliability.cli.terminal import print_notes, print_rows, print_table, progress_bar
+from reliability.models.registry import DEFAULT
 
 if TYPE_CHECKING:
     from reliability.reports.patient_list import AssessedList
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 def assess(
     patients: Annotated[Path, Argument(help="A table with one row a patient. See: hedgedx data template.")],
     source: options.CohortSource = "cad",
-    model: options.Model = "svm",
+    model: options.Model = DEFAULT,
     epsilon: options.Epsilon = 0.05,
     prior: options.Prior = None,
     output: Annotated[Literal["table", "csv", "json"], Option("--format")] = "table",
@@ -25,6 +26,8 @@ def assess(
     outcome: options.Outcome = None,
     positive: options.Positive = None,
     ignore: options.Ignore = None,
+    patient: options.Patient = None,
+    visit: options.Visit = None,
     definition: options.DefinitionSource = None,
     cohort_sheet: Annotated[str | None, Option(help="The sheet that holds the cohort.")] = None,
 ) -> None:
@@ -36,11 +39,13 @@ def assess(
     from reliability.reports.patient_list import AssessedList
     from reliability.tables.table import read_file, read_table
 
-    cohort = options.open_cohort(source, outcome, positive, ignore, definition, cohort_sheet, coding, decimal)
+    cohort = options.open_cohort(
+        source, outcome, positive, ignore, definition, cohort_sheet, coding, decimal, patient, visit
+    )
     with options.naming_flags("--sheet"):
         table = read_table(read_file(patients), patients.name, sheet, decimal, column_names(cohort.definition))
         listed = read_patients(table, cohort.definition, coding)
-    tell(listed.notes)
+    print_notes(listed.notes)
     with progress_bar("Assessing") as progress:
         assessed = AssessedList(cohort, listed, assess_list(cohort, listed, model, epsilon, prior, progress))
     if output == "json":
@@ -50,7 +55,7 @@ def assess(
     else:
         _print_assessed(assessed)
     if refusals := assessed.refusals:
-        tell(refusals)
+        print_notes(refusals)
         raise Exit(2)
 
 
@@ -70,7 +75,7 @@ def _print_assessed(assessed: "AssessedList") -> None:
 
 def evaluate(
     source: options.CohortSource = "cad",
-    model: options.Model = "svm",
+    model: options.Model = DEFAULT,
     epsilon: options.Epsilon = 0.05,
     prior: options.Prior = None,
     test: options.Test = None,
@@ -78,6 +83,8 @@ def evaluate(
     outcome: options.Outcome = None,
     positive: options.Positive = None,
     ignore: options.Ignore = None,
+    patient: options.Patient = None,
+    visit: options.Visit = None,
     definition: options.DefinitionSource = None,
     sheet: options.CohortSheet = None,
     test_sheet: options.TestSheet = None,
@@ -90,7 +97,7 @@ def evaluate(
     from reliability.reports.files import json_text
     from reliability.reports.verdict_words import cohort_line
 
-    cohort = options.open_cohort(source, outcome, positive, ignore, definition, sheet, coding, decimal)
+    cohort = options.open_cohort(source, outcome, positive, ignore, definition, sheet, coding, decimal, patient, visit)
     second = options.open_test(test, cohort, positive, test_sheet, coding, decimal) if test else None
     with progress_bar("Evaluating") as progress:
         result = evaluate(cohort, model, epsilon, second, prior, progress)

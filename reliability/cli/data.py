@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from reliability.cli.terminal import print_rows, tell
+from reliability.cli.terminal import print_notes, print_rows
 
 app = Typer(help="List the cohorts, fetch one, or print a template.", no_args_is_help=True, rich_markup_mode=None)
 Name = Annotated[str, Argument(help="A cohort's name or definition file.")]
@@ -34,7 +34,7 @@ def get(
 
     definition = load_definition(name)
     print(f"{definition.title}\n{definition.citation}\nLicence: {definition.licence}", flush=True)
-    tell([f"Stored as {fetch(name, from_file)}"])
+    print_notes([f"Stored as {fetch(name, from_file)}"])
 
 
 @app.command()

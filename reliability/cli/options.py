@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from reliability.cli.terminal import tell
+from reliability.cli.terminal import print_notes
 from reliability.errors import InputError
+from reliability.models.registry import MODULES
 
 if TYPE_CHECKING:
     from reliability.cohorts.cohort import Cohort
@@ -24,7 +25,12 @@ Coding = Annotated[str | None, Option(help="How a file is coded: uci for the hea
 Decimal = Annotated[str | None, Option(help="The files' decimal mark, . or , where it is in doubt.")]
 Test = Annotated[str | None, Option(help="A second cohort to be scored: a name, a definition file or a table.")]
 TestSheet = Annotated[str | None, Option(help="The sheet that holds the second cohort.")]
-Model = Annotated[Literal["svm", "rvm"], Option(case_sensitive=False, help="The model.")]
+Patient = Annotated[str | None, Option(help="The column of a cohort's table that tells whose row each is.")]
+Visit = Annotated[
+    Literal["first", "last", "every"] | None,
+    Option(help="Which of a patient's rows counts; with every, each is a patient. By default the first."),
+]
+Model = Annotated[str, Option(help=f"The model: {', '.join(MODULES)}.")]
 Epsilon = Annotated[float, Option(help="The accepted error of the prediction set.")]
 Prior = Annotated[str | None, Option(help="The physicians' pre-test table, such as esc-2019.")]
 
@@ -51,6 +57,8 @@ def open_cohort(
     sheet: str | None = None,
     coding: str | None = None,
     decimal: str | None = None,
+    patient: str | None = None,
+    visit: Visit = None,
 ) -> "Cohort":
     """Load the cohort, and tell how it was read. A coding is for the user's tables, never for a named cohort's."""
     from reliability.cohorts.catalog import load_cohort
@@ -66,9 +74,11 @@ def open_cohort(
             definition=definition,
             sheet=sheet,
             decimal=decimal if Path(source).is_file() else None,
+            patient=patient,
+            visit=visit,
         )
     if Path(source).is_file():
-        tell(cohort.notes)
+        print_notes(cohort.notes)
     return cohort
 
 
@@ -89,7 +99,7 @@ def open_test(
         test = load_cohort(
             source, coding=coding, definition=cohort.definition, sheet=sheet, decimal=decimal, training=False
         )
-    tell(test.notes)
+    print_notes(test.notes)
     return replace(test, definition=test.definition.replace(name=Path(source).name, title=Path(source).name))
 
 

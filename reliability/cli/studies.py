@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option, Typer
 
 from reliability.cli import options
-from reliability.cli.terminal import print_table, progress_bar, tell
+from reliability.cli.terminal import print_notes, print_table, progress_bar
 from reliability.errors import InputError
 from reliability.reports.studies import catalog
 
@@ -29,6 +29,8 @@ _COHORT: dict[str, tuple[Any, Any]] = {
     "outcome": (options.Outcome, None),
     "positive": (options.Positive, None),
     "ignore": (options.Ignore, None),
+    "patient": (options.Patient, None),
+    "visit": (options.Visit, None),
     "definition": (options.DefinitionSource, None),
     "sheet": (options.CohortSheet, None),
     "coding": (options.Coding, None),
@@ -129,12 +131,12 @@ def _arrays(source: str, gene_filter: bool) -> "ArraysFile":
     from reliability.tables.table import read_file
 
     arrays = read_arrays(read_file(Path(source)), Path(source).name, gene_filter)
-    tell(arrays.cohort.notes)
+    print_notes(arrays.cohort.notes)
     return arrays
 
 
 def _print(finished: "Finished", output: str) -> None:
-    from reliability.reports.report import Table
+    from reliability.reports.report import ReportTable
     from reliability.reports.studies.exports import markdown, study_json
 
     report, provenance = finished.report, finished.provenance
@@ -145,7 +147,7 @@ def _print(finished: "Finished", output: str) -> None:
     else:
         print(report.title, *report.summary, sep="\n")
         for part in report.parts:
-            if isinstance(part, Table):
+            if isinstance(part, ReportTable):
                 print_table(part)
         print("", *report.notes, *provenance.lines, f"To repeat it: {provenance.command}", sep="\n")
 
@@ -162,7 +164,7 @@ def _write(finished: "Finished", folder: Path, figures: str) -> None:
             (folder / name).write_bytes(content)
     except OSError as error:
         raise InputError(f"'{folder}' cannot be written to: {error.strerror}.") from None
-    tell([f"Wrote {len(files)} files to {folder}."])
+    print_notes([f"Wrote {len(files)} files to {folder}."])
 
 
 for _study in catalog.STUDIES.values():

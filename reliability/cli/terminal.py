@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reliability.parallel import Progress
-    from reliability.reports.report import Table
+    from reliability.reports.report import ReportTable
 
 _PIPED_WIDTH = 200
 
 
-def tell(notes: Iterable[str]) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(note, file=sys.stderr)
 
@@ -41,7 +41,7 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     )
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: "ReportTable") -> None:
     print(f"\n{table.title}")
     print_rows([column.name for column in table.columns], table.text_rows)
     print(table.reading)

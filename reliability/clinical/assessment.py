@@ -2,27 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reliability.arrays import Floats, Ints
 from reliability.clinical.context import cohort_notes, matching_patients
-from reliability.clinical.groups import hedge_groups
+from reliability.clinical.findings_model import Fields, FindingsModel, prepare
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import Prepared
 from reliability.clinical.records import Assessment, Checks, Refusal
+from reliability.clinical.routing import NO_FINDINGS, for_each_route, route
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import PatientList, describe_findings, read_findings
 from reliability.errors import InputError
+from reliability.hedging.calibrated import Predictions
 from reliability.hedging.conformal import checked_epsilon, confidence, credibility
-from reliability.hedging.hedger import Hedges
-from reliability.hedging.ties import tied_tre
 from reliability.hedging.tre import direct_reliability
-from reliability.hedging.verdict import judge
-from reliability.parallel import Progress, silent
-from reliability.physicians.baseline import Baseline, patient_baselines
-
-NO_FINDINGS = "No finding that this cohort records is given; at least one is needed."
+from reliability.hedging.verdict import judge, precedents
+from reliability.parallel import Progress, silent, stage
+from reliability.physicians.baseline import Baseline, baseline_course, patient_baselines
 
 
 def assess(
@@ -73,73 +72,96 @@ def assess_values(
     """Patients already read, as (patients, fields)."""
     method, epsilon = Method.of(model), checked_epsilon(epsilon)
     method.check(cohort)
-    baselines = patient_baselines(cohort, values, prior)
+    course = baseline_course(cohort, values, prior)
+    baselines, favoured = patient_baselines(course, cohort.labels), course.favoured_label
     results: list[Assessment | Refusal] = [Refusal(NO_FINDINGS)] * len(values)
 
-    def receive(rows: Ints, prepared: Prepared, hedges: Hedges) -> None:
-        group = _assessments(prepared, values[rows], hedges, [baselines[row] for row in rows], epsilon)
+    def assess_route(fields: Fields, rows: Ints, report: Progress) -> None:
+        model, predictions = predict_route(cohort, fields, method, values[rows], report)
+        own = [baselines[row] for row in rows]
+        group = assessments(model, values[rows], predictions, own, favoured[rows], epsilon)
         for row, assessment in zip(rows, group, strict=True):
             results[row] = assessment
 
-    hedge_groups(cohort, values, method, receive, progress)
+    for_each_route(assess_route, route(cohort, values, method, epsilon), progress)
     return results
 
 
-def _assessments(
-    prepared: Prepared, values: Floats, hedges: Hedges, baselines: list[Baseline], epsilon: float
-) -> Iterator[Assessment]:
-    cohort, hedger, labels = prepared.cohort, prepared.hedger, prepared.cohort.labels
-    verdicts, strata = judge(hedger, hedges, epsilon), prepared.strata(values)
-    diagnosis, tre, direct = hedges.diagnosis, hedges.tre, direct_reliability(hedges.probabilities)
-    confidences, credibilities = confidence(hedges.p_values), credibility(hedges.p_values)
-    percentiles = 100 * np.searchsorted(np.sort(tied_tre(hedger.record.divergence)), tre, side="right") / len(hedger.y)
-    least_p_values = np.broadcast_to(hedger.ranking.least_p_values(strata), hedges.p_values.shape)
-    prevalence = np.bincount(cohort.outcome, minlength=len(labels)) / len(cohort)
-    notes, matches, description = (
-        cohort_notes(prepared, values),
-        matching_patients(prepared, values),
-        prepared.description,
-    )
+def predict_route(
+    cohort: Cohort, fields: Fields, method: Method, values: Floats, progress: Progress = silent
+) -> tuple[FindingsModel, Predictions]:
+    preparing = len(cohort) / (len(cohort) + len(values))
+    model = prepare(cohort, fields, method, progress=stage(progress, 0, preparing))
+    return model, model.predict(values, stage(progress, preparing, 1))
 
-    def by_label(numbers: Floats) -> dict[str, float]:
+
+def assessments(
+    model: FindingsModel,
+    values: Floats,
+    predictions: Predictions,
+    baselines: list[Baseline],
+    favoured: Ints,
+    epsilon: float,
+) -> Iterator[Assessment]:
+    cohort, calibrated, labels = model.cohort, model.calibrated, model.cohort.labels
+    verdicts, (sure, sure_right) = (
+        judge(predictions, epsilon, favoured, model.uses_all(values)),
+        precedents(calibrated.record),
+    )
+    diagnosis, tre, direct = predictions.diagnosis, predictions.tre, direct_reliability(predictions.probabilities)
+    confidences, credibilities = confidence(predictions.p_values), credibility(predictions.p_values)
+    peer_tres = np.sort(calibrated.record.peer_tres)
+    percentiles = 100 * np.searchsorted(peer_tres, tre, side="right") / len(peer_tres)
+    peers = np.broadcast_to(calibrated.predictor.ranking.peer_counts(model.strata(values)), predictions.p_values.shape)
+    prevalence = np.bincount(cohort.outcome, minlength=len(labels)) / len(cohort)
+    notes, matches, description = cohort_notes(model, values), matching_patients(model, values), model.description
+    used = {cohort.definition.fields[index].name for index in model.fields}
+
+    def by_label(numbers: NDArray[Any]) -> dict[str, Any]:
         return dict(zip(labels, numbers.tolist(), strict=True))
 
-    for row, p_values in enumerate(hedges.p_values):
-        by_fit = np.lexsort((-hedges.probabilities[row], -p_values))
+    for row, p_values in enumerate(predictions.p_values):
+        by_fit = np.lexsort((-predictions.probabilities[row], -p_values))
+        findings = describe_findings(cohort.definition, values[row])
         yield Assessment(
             diagnosis=labels[diagnosis[row]],
-            probabilities=by_label(hedges.probabilities[row]),
+            probabilities=by_label(predictions.probabilities[row]),
+            probability_intervals={label: tuple(ends) for label, ends in by_label(predictions.intervals[row]).items()},
             reliable=bool(verdicts.reliable[row]),
             checks=Checks(
-                stable=bool(hedges.stable[row]),
+                stable=bool(predictions.stable[row]),
                 alone=bool(verdicts.alone[row]),
-                familiar=not hedges.unlike[row],
+                familiar=bool(verdicts.familiar[row]),
+                in_range=bool(predictions.in_range[row]),
                 proven=bool(verdicts.proven[row]),
-                precedents=int(verdicts.precedents[row]),
-                precedents_right=int(verdicts.precedents_right[row]),
+                unopposed=bool(verdicts.unopposed[row]),
+                precedents=int(sure[diagnosis[row]]),
+                precedents_right=int(sure_right[diagnosis[row]]),
             ),
             tre=float(tre[row]),
-            divergence=float(hedges.divergence[row]),
-            tre_threshold=hedger.threshold.value,
+            divergence=float(predictions.divergence[row]),
+            tre_threshold=calibrated.threshold.value,
             tre_percentile=float(percentiles[row]),
             re=float(direct[row]),
             epsilon=epsilon,
             p_values=by_label(p_values),
             prediction_set=tuple(labels[label] for label in by_fit if verdicts.sets[row, label]),
-            too_few_to_rule_out=tuple(labels[label] for label in by_fit if least_p_values[row, label] > epsilon),
+            too_few_to_rule_out=tuple(labels[label] for label in by_fit if 1 / (peers[row, label] + 1) > epsilon),
             best_fit=labels[by_fit[0]],
             confidence=float(confidences[row]),
             credibility=float(credibilities[row]),
-            unlike_cohort=bool(hedges.unlike[row]),
-            typicality=float(hedges.typicality[row]),
+            unlike_cohort=bool(predictions.unlike[row]),
+            typicality=float(predictions.typicality[row]),
             baseline=baselines[row],
             prevalence=by_label(prevalence),
             matches=matches[row],
-            findings=describe_findings(cohort.definition, values[row]),
+            findings=findings,
+            unused=tuple(name for name in findings if name not in used),
+            peers=by_label(peers[row]),
             cohort=cohort.definition.name,
             outcome=cohort.definition.outcome.column,
             simulated=cohort.definition.simulated,
-            model=prepared.method.model,
+            model=model.method.model,
             method=description,
             notes=(*notes[row], *baselines[row].notes),
         )

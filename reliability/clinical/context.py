@@ -3,17 +3,20 @@
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.clinical.prepared import Prepared
+from reliability.clinical.findings_model import FindingsModel
 from reliability.clinical.records import Matches
+from reliability.cohorts.encoding import usable_fields
 
 LEAST_MATCHES = 20
+NO_SIGNAL = "In this cohort these findings tell the model nothing, so it gives every patient the same probability."
+NOT_CONVERGED = "The model's training did not converge, so no diagnosis counts as stable."
 SIMULATED = "This cohort is simulated, for teaching."
 
 
-def matching_patients(prepared: Prepared, values: Floats) -> list[Matches | None]:
+def matching_patients(model: FindingsModel, values: Floats) -> list[Matches | None]:
     """On few findings the SVM's probability is coarse, so the observed rate is shown beside it."""
-    cohort = prepared.cohort
-    categories = [index for index in prepared.fields if cohort.definition.fields[index].levels]
+    cohort = model.cohort
+    categories = [index for index in model.fields if cohort.definition.fields[index].levels]
     if not categories:
         return [None] * len(values)
     recorded = cohort.values[:, categories]
@@ -29,14 +32,22 @@ def matching_patients(prepared: Prepared, values: Floats) -> list[Matches | None
     return [found[levels] for levels in patterns]
 
 
-def cohort_notes(prepared: Prepared, values: Floats) -> list[list[str]]:
+def model_notes(model: FindingsModel) -> list[str]:
+    calibrations, converged = model.calibrated.calibrations, model.calibrated.predictor.fit.converged
+    return [*[NO_SIGNAL] * bool(calibrations and calibrations.whole.slope == 0), *[NOT_CONVERGED] * (not converged)]
+
+
+def cohort_notes(model: FindingsModel, values: Floats) -> list[list[str]]:
     """For each patient: findings that the cohort cannot use, and those beyond anything it has seen."""
-    cohort, used = prepared.cohort, set(prepared.fields)
-    notes = [[SIMULATED] if cohort.definition.simulated else [] for _ in values]
+    cohort, used = model.cohort, set(model.fields)
+    general = [*[SIMULATED] * cohort.definition.simulated, *model_notes(model)]
+    notes = [list(general) for _ in values]
     for index in np.flatnonzero(np.isfinite(values).any(axis=0)):
         field, given, recorded = cohort.definition.fields[index], values[:, index], cohort.values[:, index]
         if index not in used:
-            rows, note = np.isfinite(given), f"{field.label} is not used: too few of the cohort had it recorded."
+            together = " together with the other findings" if usable_fields(cohort)[index] else ""
+            rows = np.isfinite(given)
+            note = f"{field.label} is not used: too few of the cohort had it recorded{together}."
         elif field.levels:
             rows, note = (
                 ~(given[:, None] == np.unique(recorded)).any(axis=1),

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Bools, Floats
+from reliability.clinical.findings_model import Fields, FindingsModel, prepare
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import Prepared, prepare
-from reliability.clinical.work_up import check_work_up, known_fields, step_fields
+from reliability.clinical.routing import known_fields, model_fields
+from reliability.clinical.steps import check_work_up, step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import read_findings
 from reliability.hedging.conformal import checked_epsilon, prediction_sets
@@ -56,10 +57,14 @@ def is_settled(p_values: Floats, epsilon: float) -> Bools:
     return prediction_sets(p_values, epsilon).sum(axis=1) == 1
 
 
-def next_test_models(cohort: Cohort, known: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
-    """For each step not yet complete, the fields known once it is."""
-    after = {step: tuple(sorted({*known, *fields})) for step, fields in step_fields(cohort).items()}
-    return {step: fields for step, fields in after.items() if fields != known}
+def next_test_models(cohort: Cohort, values: Floats, method: Method, epsilon: float) -> dict[str, Fields]:
+    """For each step not yet complete, the fields of the patient's model once it is."""
+    known = set(known_fields(cohort, values))
+    return {
+        step: model_fields(cohort, values, method, epsilon, tuple(sorted(known.union(fields))))
+        for step, fields in step_fields(cohort).items()
+        if not known.issuperset(fields)
+    }
 
 
 def next_tests(
@@ -73,34 +78,33 @@ def next_tests(
     check_work_up(cohort)
     method, epsilon = Method.of(model), checked_epsilon(epsilon)
     values = read_findings(cohort.definition, findings)
-    known = known_fields(cohort, values)
-    now, steps = prepare(cohort, known, method), next_test_models(cohort, known)
-    hedges = now.hedge(values[None])
-    if is_settled(hedges.p_values, epsilon)[0]:
+    now = prepare(cohort, model_fields(cohort, values, method, epsilon), method)
+    predictions = now.predict(values[None])
+    if is_settled(predictions.p_values, epsilon)[0]:
         return NextTests(True, ())
-    tests: list[NextTest] = []
+    steps, tests = next_test_models(cohort, values, method, epsilon), list[NextTest]()
     for done, (step, fields) in enumerate(steps.items()):
         after = prepare(cohort, fields, method, progress=stage(progress, done / len(steps), (done + 1) / len(steps)))
-        tests += estimate_step(step, now, after, values[None], hedges.probabilities, epsilon)
+        tests += estimate_step(step, now, after, values[None], predictions.probabilities, epsilon)
     return NextTests(False, tuple(tests))
 
 
 def estimate_step(
-    step: str, now: Prepared, after: Prepared, values: Floats, probabilities: Floats, epsilon: float
+    step: str, now: FindingsModel, after: FindingsModel, values: Floats, probabilities: Floats, epsilon: float
 ) -> Iterator[NextTest]:
-    """For each unsettled patient in `values`, who has the fields of `now` and these probabilities from it."""
-    cohort, added = now.cohort, sorted(set(after.fields) - set(now.fields))
-    rows, in_now, in_after = np.intersect1d(now.hedger.rows, after.hedger.rows, return_indices=True)
-    eligible = ~is_settled(now.hedger.record.p_values[in_now], epsilon)
-    eligible &= np.isfinite(cohort.values[:, added][rows]).any(axis=1)
-    later = after.hedger.record.p_values[in_after]
+    """For each unsettled patient in `values`. All have the same gaps, and these probabilities from `now`."""
+    cohort, before, since = now.cohort, now.calibrated.record, after.calibrated.record
+    added = [index for index in step_fields(cohort)[step] if np.isnan(values[0, index])]
+    rows, in_now, in_after = np.intersect1d(before.rows, since.rows, return_indices=True)
+    eligible = ~is_settled(before.ranked_p_values[in_now], epsilon) & cohort.recorded[:, added][rows].any(axis=1)
+    later = since.ranked_p_values[in_after]
     settled = is_settled(later, epsilon)
     right = settled & (later.argmax(axis=1) == cohort.outcome[rows])
 
     # The findings and what the model makes of them count equally: findings alone weigh the irrelevant ones in full.
     remoteness = (
-        _relative_distances(now.inputs.encode(values), now.hedger.distance.X[rows])
-        + _relative_distances(probabilities, now.hedger.probabilities(now.hedger.record.outputs[in_now]))
+        _relative_distances(now.inputs.encode(values), now.calibrated.distance.X[rows])
+        + _relative_distances(probabilities, now.calibrated.probabilities(before.outputs[in_now]))
     ) / 2
     if (strata := now.strata(values)) is not None:
         remoteness[strata[:, None] != now.strata(cohort.values[rows])] = np.inf

@@ -4,22 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from reliability.arrays import Floats
 from reliability.clinical.assessment import assess
+from reliability.clinical.findings_model import FindingsModel, prepare
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import Prepared, prepare
 from reliability.clinical.records import Assessment
-from reliability.clinical.work_up import known_fields
+from reliability.clinical.routing import model_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields
 from reliability.cohorts.patients import describe_findings, read_findings
+from reliability.hedging.conformal import checked_epsilon
 from reliability.hedging.distance import NEIGHBOURS
 from reliability.parallel import Progress, silent
 
 _MOST_VALUES = 50
-_LEAST_PROBABILITY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,21 @@ class Reasons:
 
 
 def reasons(
-    cohort: Cohort, findings: Mapping[str, object], model: str | Method = "svm", progress: Progress = silent
+    cohort: Cohort,
+    findings: Mapping[str, object],
+    model: str | Method = "svm",
+    progress: Progress = silent,
+    *,
+    epsilon: float = 0.05,
 ) -> Reasons:
-    """How each finding moves the model's odds of its diagnosis, and the cohort's most similar patients."""
-    values = read_findings(cohort.definition, findings)
-    prepared = prepare(cohort, known_fields(cohort, values), Method.of(model), progress=progress)
+    """How each finding moves the model's odds of its diagnosis, and the cohort's most similar patients.
+
+    A small `epsilon` needs more peers, and so can change which findings the model uses.
+    """
+    values, method = read_findings(cohort.definition, findings), Method.of(model)
+    prepared = prepare(
+        cohort, model_fields(cohort, values, method, checked_epsilon(epsilon)), method, progress=progress
+    )
     own = _log_odds(prepared, values[None])[0]
     diagnosis, used = int(own.argmax()), describe_findings(cohort.definition, only_fields(values, prepared.fields))
     pushes = []
@@ -83,9 +92,9 @@ def what_if(
     return assess(cohort, kept | dict(changes), model, epsilon, prior, progress=progress)
 
 
-def _log_odds(prepared: Prepared, values: Floats) -> Floats:
-    probabilities = prepared.hedger.probabilities(prepared.hedger.fit.outputs(prepared.inputs.encode(values)))
-    return logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+def _log_odds(prepared: FindingsModel, values: Floats) -> Floats:
+    calibrated = prepared.calibrated
+    return calibrated.log_odds(calibrated.predictor.fit.outputs(prepared.inputs.encode(values)))
 
 
 def _cohort_values(column: Floats) -> tuple[Floats, Floats]:
@@ -97,7 +106,7 @@ def _cohort_values(column: Floats) -> tuple[Floats, Floats]:
     return values, counts.astype(float)
 
 
-def _similar(prepared: Prepared, values: Floats) -> tuple[SimilarPatients, ...]:
+def _similar(prepared: FindingsModel, values: Floats) -> tuple[SimilarPatients, ...]:
     cohort, encoder = prepared.cohort, prepared.inputs.encoder
     X, gaps = encoder.encode(cohort.values), np.isnan(cohort.values[:, encoder.fields])
     # A gap is encoded as the mean, which is near everyone. Its expected distance is a variance more.

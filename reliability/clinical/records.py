@@ -2,23 +2,28 @@
 
 from dataclasses import dataclass
 
+from reliability.models.registry import model_named
 from reliability.physicians.baseline import Baseline
 
 
 @dataclass(frozen=True)
 class Checks:
-    """The four tests that a reliable diagnosis must pass."""
+    """The tests that a reliable diagnosis must pass, and the cohort's record as evidence."""
 
     stable: bool
     """TRE is at or above its threshold."""
     alone: bool
     """The prediction set is the diagnosis and nothing else."""
     familiar: bool
-    """The patient is not unlike the cohort."""
+    """The patient is not unlike the cohort, has no value well beyond its range, and has peers for every finding."""
+    in_range: bool
+    """The second of those, on its own."""
     proven: bool
-    """There are at least 20 precedents, and 90% of them were right."""
+    """The diagnosis has a probability of 0.9 or more, whose interval begins at 0.85 or more."""
+    unopposed: bool
+    """The physicians' published rule does not favour another diagnosis."""
     precedents: int
-    """Cohort patients who got this diagnosis, out of sample, and passed the first two tests."""
+    """Peers who got this diagnosis, out of sample, with a probability of 0.9 or more."""
     precedents_right: int
 
 
@@ -35,6 +40,8 @@ class Assessment:
     diagnosis: str
     """The label of highest probability, and the one TRE adds."""
     probabilities: dict[str, float]
+    probability_intervals: dict[str, tuple[float, float]]
+    """95% intervals for the rate among patients to whom the model gives this output."""
     reliable: bool
     checks: Checks
     tre: float
@@ -62,6 +69,10 @@ class Assessment:
     matches: Matches | None
     """None where fewer than 20 patients match."""
     findings: dict[str, str | float]
+    unused: tuple[str, ...]
+    """The findings that the model did without, as too few of the cohort had them recorded."""
+    peers: dict[str, int]
+    """How many cohort patients the patient was ranked among, for each label."""
     cohort: str
     outcome: str
     """The column that the labels come from."""
@@ -69,6 +80,10 @@ class Assessment:
     model: str
     method: str
     notes: tuple[str, ...]
+
+    @property
+    def model_title(self) -> str:
+        return model_named(self.model).title
 
 
 @dataclass(frozen=True)

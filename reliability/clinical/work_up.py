@@ -1,20 +1,26 @@
-"""One patient, assessed again after each step of the work-up."""
+"""One patient, assessed again after each step of the work-up, with one guarantee for stopping at any of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.clinical.assessment import NO_FINDINGS, assess_values
+from reliability.clinical.assessment import assessments
+from reliability.clinical.findings_model import Fields, FindingsModel, prepare
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import fields_by_step, fields_used
 from reliability.clinical.records import Assessment
+from reliability.clinical.routing import NO_FINDINGS, known_fields, model_fields
+from reliability.clinical.steps import check_work_up, fields_by_step, step_fields
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import only_fields, usable_fields
+from reliability.cohorts.encoding import only_fields
 from reliability.cohorts.patients import read_findings
 from reliability.errors import InputError
-from reliability.parallel import Progress, silent
+from reliability.hedging.conformal import checked_epsilon
+from reliability.hedging.stopping import stopping_label, stopping_levels
+from reliability.hedging.verdict import NO_LABEL
+from reliability.parallel import Progress, parallel_map, silent
+from reliability.physicians.baseline import baseline_course, patient_baselines
 
 
 @dataclass(frozen=True)
@@ -25,43 +31,29 @@ class WorkUpStep:
     """How many findings the step has, of which `known` were given."""
     assessment: Assessment | None
     """On this step and the earlier ones. None if the step was not done."""
+    stop_with: str | None
+    """The diagnosis to stop with here. Stopping at the first one loses each true diagnosis for at most a share ε."""
 
 
-def step_fields(cohort: Cohort) -> dict[str, tuple[int, ...]]:
-    """The usable fields that each step adds. Those with no step count with the first."""
-    added: dict[str, tuple[int, ...]] = {}
-    earlier: tuple[int, ...] = ()
-    for step, known in fields_by_step(cohort).items():
-        added[step], earlier = tuple(sorted(set(known) - set(earlier))), known
-    return added
+def work_up_models(cohort: Cohort, values: Floats, method: Method, epsilon: float) -> dict[str, dict[str, Fields]]:
+    """For each step done, the model of every step's look, as foreseen from there.
 
-
-def has_work_up(cohort: Cohort) -> bool:
-    return len(fields_by_step(cohort)) > 1
-
-
-def check_work_up(cohort: Cohort) -> None:
-    if not has_work_up(cohort):
-        raise InputError(
-            "This cohort has no stepwise work-up. Its definition needs at least two steps, each with a finding."
-        )
-
-
-def known_fields(cohort: Cohort, values: Floats) -> tuple[int, ...]:
-    """The fields of this patient's model."""
-    if fields := fields_used(usable_fields(cohort), values):
-        return fields
-    raise InputError(NO_FINDINGS)
-
-
-def work_up_models(cohort: Cohort, findings: Mapping[str, object]) -> dict[str, tuple[int, ...]]:
-    """For each step done, the fields known by then."""
-    known, added = set(known_fields(cohort, read_findings(cohort.definition, findings))), step_fields(cohort)
-    return {
-        step: tuple(sorted(known.intersection(so_far)))
-        for step, so_far in fields_by_step(cohort).items()
-        if known.intersection(added[step])
-    }
+    The steps not done by then count too, as complete: the guarantee must hold however the work-up goes on.
+    """
+    if not (known := set(known_fields(cohort, values))):
+        raise InputError(NO_FINDINGS)
+    added = step_fields(cohort)
+    done, foreseen = {step: known.intersection(fields) for step, fields in added.items()}, {}
+    for last, (now, so_far) in enumerate(fields_by_step(cohort).items()):
+        if not done[now]:
+            continue
+        seen, earlier, looks = only_fields(values, so_far), set[int](), {}
+        for at, (step, fields) in enumerate(added.items()):
+            earlier |= done[step] if at <= last else set(fields)
+            look = earlier if done[step] else earlier.union(fields)
+            looks[step] = model_fields(cohort, seen, method, epsilon, tuple(sorted(look)))
+        foreseen[now] = looks
+    return foreseen
 
 
 def work_up(
@@ -74,13 +66,29 @@ def work_up(
 ) -> tuple[WorkUpStep, ...]:
     """Every step, in order. A step may be skipped or partly done; the last one done is what `assess` gives."""
     check_work_up(cohort)
-    values, done = read_findings(cohort.definition, findings), work_up_models(cohort, findings)
-    stages = [only_fields(values, fields) for fields in done.values()]
+    values, method, epsilon = read_findings(cohort.definition, findings), Method.of(model), checked_epsilon(epsilon)
+    foreseen, so_far = work_up_models(cohort, values, method, epsilon), fields_by_step(cohort)
+    needed = sorted({fields for looks in foreseen.values() for fields in looks.values()})
+    models = dict(zip(needed, parallel_map(lambda each: prepare(cohort, each, method), needed, progress), strict=True))
+    stages = np.array([only_fields(values, so_far[step]) for step in foreseen])
     # With the findings that the model cannot use, which the physicians' rule and the notes may.
     stages[-1] = values
-    results = assess_values(cohort, np.array(stages), model, epsilon, prior, progress)
-    assessed = {step: result for step, result in zip(done, results, strict=True) if isinstance(result, Assessment)}
+    course = baseline_course(cohort, stages, prior)
+    baselines, answers = patient_baselines(course, cohort.labels), {}
+    for at, (step, looks) in enumerate(foreseen.items()):
+        own, patient = models[looks[step]], stages[[at]]
+        predictions = own.predict(patient)
+        (result,) = assessments(own, patient, predictions, [baselines[at]], course.favoured_label[[at]], epsilon)
+        levels = _levels([models[fields] for fields in dict.fromkeys(looks.values())], epsilon)
+        (label,) = stopping_label(predictions, levels, epsilon)
+        answers[step] = result, None if label == NO_LABEL else cohort.labels[label]
     return tuple(
-        WorkUpStep(step, int(np.isfinite(values[list(fields)]).sum()), len(fields), assessed.get(step))
+        WorkUpStep(step, int(np.isfinite(values[list(fields)]).sum()), len(fields), *answers.get(step, (None, None)))
         for step, fields in step_fields(cohort).items()
     )
+
+
+def _levels(looks: Sequence[FindingsModel], epsilon: float) -> Floats:
+    cohort, true_p_values = looks[0].cohort, np.array([look.calibrated.true_p_values for look in looks])
+    completed = np.isfinite(true_p_values).all(axis=0)
+    return stopping_levels(true_p_values[:, completed], cohort.outcome[completed], len(cohort.labels), epsilon)

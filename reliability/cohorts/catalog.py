@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 from platformdirs import user_data_path
 
 from reliability.cohorts.cohort import Cohort, cohort_from_table
 from reliability.cohorts.columns import column_names
-from reliability.cohorts.definition import SHIPPED, Definition, parse_definition
+from reliability.cohorts.definition import SHIPPED, Definition, Visit, parse_definition
 from reliability.cohorts.review.proposal import propose
-from reliability.cohorts.review.revision import leave_out, with_positive
-from reliability.errors import InputError
+from reliability.cohorts.review.revision import leave_out, with_patient, with_positive
+from reliability.errors import InputError, checked_choice
 from reliability.tables.table import Table, read_file, read_table
 
 DEFAULT = "cad"
@@ -54,12 +55,16 @@ def load_cohort(
     sheet: str | None = None,
     decimal: str | None = None,
     training: bool = True,
+    patient: str | None = None,
+    visit: Visit | None = None,
 ) -> Cohort:
     """Load a cohort's name, a definition file, or a table with either `outcome` or an existing `definition`.
 
     `positive` sets one label against the rest, and `ignore` leaves columns out. With `training` off, as for a cohort
-    that is only scored, it may be small and may lack some labels.
+    that is only scored, it may be small and may lack some labels. `patient` names the column that tells whose row
+    each is, and `visit` which of a patient's rows counts: the first, the last, or every one as a patient of its own.
     """
+    checked_choice("visit", visit or "first", get_args(Visit))
     ignore = (ignore,) if isinstance(ignore, str) else tuple(ignore)
     if isinstance(definition, str | Path):
         definition = load_definition(definition)
@@ -76,7 +81,7 @@ def load_cohort(
         if coding is not None:
             raise InputError(f"The coding '{coding}' belongs to a defined cohort, and does not apply to a bare table.")
         table = _read(origin, sheet, decimal, [outcome])
-        proposal = propose(table, outcome, positive, ignore)
+        proposal = propose(table, outcome, positive, ignore, patient, visit or "first")
         cohort = cohort_from_table(table, proposal.definition, training=training)
         return replace(cohort, notes=(*cohort.notes, *(warning.sentence for warning in proposal.warnings)))
     column = definition.outcome.column
@@ -84,9 +89,10 @@ def load_cohort(
         raise InputError(f"The outcome of '{definition.name}' is '{column}', not '{outcome}'.")
     definition = with_positive(definition, positive) if positive is not None else definition
     definition = leave_out(definition, ignore) if ignore else definition
-    if is_listed and isinstance(origin, Path):
+    if is_listed and isinstance(origin, Path) and not (patient or visit):
         return _load_listed(origin, _stamp(origin), definition, coding, sheet, decimal, training)
-    return cohort_from_table(_read(origin, sheet, decimal, column_names(definition)), definition, coding, training)
+    table = _read(origin, sheet, decimal, column_names(definition))
+    return cohort_from_table(table, with_patient(definition, table, patient, visit), coding, training)
 
 
 def table_path(definition: Definition, folder: Path = SHIPPED) -> Path:

@@ -12,8 +12,9 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts import limits
 from reliability.cohorts.columns import Columns, quote, read_columns, unrecognised_note
 from reliability.cohorts.definition import Definition
+from reliability.cohorts.repeats import counted_rows, find_patient_column
 from reliability.errors import InputError, Problem
-from reliability.tables.cells import text
+from reliability.tables.cells import key, text
 from reliability.tables.layout import name_rows
 from reliability.tables.table import Table
 
@@ -30,6 +31,8 @@ class Cohort:
     outcome: NDArray = field(repr=False)
     rows: Ints = field(repr=False)
     notes: tuple[str, ...] = ()
+    repeats: int = 0
+    """The table's further rows of these same patients."""
 
     def __post_init__(self) -> None:
         # Cohorts are cached and shared between users, and the digest is taken once.
@@ -40,6 +43,13 @@ class Cohort:
     def labels(self) -> tuple[str, ...]:
         """Of two labels, the positive one has index 1."""
         return self.definition.outcome.labels
+
+    @cached_property
+    def recorded(self) -> Bools:
+        return np.isfinite(self.values)
+
+    def among(self, patients: Bools | Ints | slice) -> "Cohort":
+        return Cohort(self.definition, self.values[patients], self.outcome[patients], self.rows[patients], self.notes)
 
     @cached_property
     def digest(self) -> str:
@@ -68,7 +78,11 @@ def cohort_from_table(table: Table, definition: Definition, coding: str | None =
     is_sound = table.is_sound
     kept = is_sound & ~np.isnan(outcome)
     rows = np.array(table.row_numbers, dtype=np.intp)
-    notes = [*table.notes, *columns.notes, *unrecognised_note([table.header[p] for p in columns.others])]
+    patient = _patient_column(table, definition, columns)
+    others = [table.header[position] for position in columns.others if position != patient]
+    notes = [*table.notes, *columns.notes, *unrecognised_note(others)]
+    if definition.patient and patient is None:
+        notes.append(f"The patient column '{definition.patient}' is not in the file, so each row is a patient.")
     if table.faults:
         notes.append(f"Left out {name_rows(table.faults)}. {next(iter(table.faults.values()))}")
     if len(unlabelled := rows[is_sound & ~kept]):
@@ -81,10 +95,18 @@ def cohort_from_table(table: Table, definition: Definition, coding: str | None =
     values = np.column_stack(
         [columns.read[f.name].values if f.name in columns.read else gaps for f in definition.fields]
     )
-    outcome = outcome[kept].astype(np.intp if definition.outcome.labels else float)
-    cohort = Cohort(definition, values[kept], outcome, rows[kept], tuple(notes))
+    counted, how = counted_rows(table, definition, patient, kept, values, outcome)
+    outcome = outcome[counted].astype(np.intp if definition.outcome.labels else float)
+    cohort = Cohort(definition, values[counted], outcome, rows[counted], (*notes, *how), int((kept & ~counted).sum()))
     check_enough_patients(cohort, training)
     return cohort
+
+
+def _patient_column(table: Table, definition: Definition, columns: Columns) -> int | None:
+    used = {match.position for match in columns.matches.values()}
+    unused = [position for position in range(len(table.header)) if position not in used]
+    named = (at for at in unused if definition.patient and key(table.header[at]) == key(definition.patient))
+    return next(named, find_patient_column(table, unused))
 
 
 def _report_refused(table: Table, columns: Columns, name: str, counted: Bools) -> list[str]:
@@ -109,7 +131,10 @@ def check_enough_patients(cohort: Cohort, training: bool) -> None:
     column = cohort.definition.outcome.column
     fewest = limits.FEWEST_PATIENTS if training else 1
     if len(cohort) < fewest:
-        raise InputError(f"Too few patients: {len(cohort)} have an outcome, and a cohort needs at least {fewest}.")
+        in_rows = f"(in {len(cohort) + cohort.repeats:,} rows) " if cohort.repeats else ""
+        raise InputError(
+            f"Too few patients: {len(cohort)} {in_rows}have an outcome, and a cohort needs at least {fewest}."
+        )
     if not training:
         return
     if np.ptp(cohort.outcome) == 0:

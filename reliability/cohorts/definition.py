@@ -22,9 +22,10 @@ SHIPPED = DATA / "cohorts"
 
 Name = Annotated[str, pydantic.StringConstraints(min_length=1)]
 Kind = Literal["number", "category"]
+Visit = Literal["first", "last", "every"]
 
 
-class _Record(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     def __hash__(self) -> int:
@@ -42,7 +43,7 @@ def _check_known(what: str, names: Iterable[str | None], known: Iterable[str]) -
         raise ValueError(f"{what} '{min(map(str, unknown))}' is not defined")
 
 
-class Field(_Record):
+class Field(_Section):
     """One finding. A value shown in one of `other_units` is the stored value times that unit's factor."""
 
     name: Name
@@ -76,7 +77,7 @@ class Field(_Record):
         return self
 
 
-class Outcome(_Record):
+class Outcome(_Section):
     """What is diagnosed. Of two labels the positive one is put last; patients with a `missing` code are left out."""
 
     column: Name
@@ -115,7 +116,7 @@ class Outcome(_Record):
         )
 
 
-class Coding(_Record):
+class Coding(_Section):
     """Another way to write the same table, used only when the user names it.
 
     `columns` is the order in a file with no header. `names` maps the columns that mean nothing without a coding to
@@ -129,14 +130,14 @@ class Coding(_Record):
     missing: Mapping[str, tuple[str, ...]] = {}
 
 
-class Download(_Record):
+class Download(_Section):
     """Where to get a table that may not be shipped, and what it must hold."""
 
     url: Annotated[str, pydantic.StringConstraints(pattern="^https?://")]
     patients: Mapping[str, int]
 
 
-class Definition(_Record):
+class Definition(_Section):
     name: Name
     title: Name
     description: str = ""
@@ -149,6 +150,10 @@ class Definition(_Record):
     download: Download | None = None
     steps: tuple[Name, ...] = ()
     stratum: str | None = None
+    patient: Name | None = None
+    """The column that tells whose row each is. Without it, any that is named as a patient's identifier."""
+    visit: Visit = "first"
+    """Which of a patient's rows counts. With "every", each row is a patient."""
     outcome: Outcome
     fields: tuple[Field, ...] = pydantic.Field(min_length=1, max_length=COLUMNS)
     left_out: Mapping[str, str] = {}
@@ -167,6 +172,8 @@ class Definition(_Record):
         _check_distinct("steps", self.steps)
         _check_known("the step", (field.step for field in self.fields), self.steps)
         _check_known("the stratum's category field", [self.stratum], (f.name for f in self.fields if f.levels))
+        if self.patient in headers:
+            raise ValueError(f"the patient column '{self.patient}' cannot be a finding or the outcome too")
         for findings in self.examples.values():
             _check_known("an example's field", findings, self._positions)
         for coding in self.codings.values():
@@ -273,7 +280,10 @@ def _content(data: bytes) -> dict[str, Any]:
     return {name: value for name, value in inherited.items() if name not in _OF_ONE_TABLE} | content
 
 
-_OF_ONE_TABLE = {"name", "title", "description", "citation", "licence", "simulated", "table", "sheet", "download"}
+_OF_ONE_TABLE = {
+    *("name", "title", "description", "citation", "licence", "simulated"),
+    *("table", "sheet", "download", "patient", "visit"),
+}
 
 
 def definition_toml(definition: Definition) -> str:

@@ -12,7 +12,7 @@ _LEAST_KNOWN = 10
 
 def usable_fields(cohort: Cohort) -> Bools:
     """The fields recorded for enough of the cohort to learn from."""
-    return np.isfinite(cohort.values).sum(axis=0) >= min(_LEAST_KNOWN, len(cohort) / 2)
+    return cohort.recorded.sum(axis=0) >= min(_LEAST_KNOWN, len(cohort) / 2)
 
 
 def only_fields(values: Floats, fields: tuple[int, ...] | Ints) -> Floats:
@@ -48,14 +48,14 @@ class Encoder:
         last = np.isfinite(raw).sum(axis=0) - 1
         trimmed = np.ceil(last / 100).astype(np.intp)
         usual = np.take_along_axis(np.sort(raw, axis=0), np.stack([trimmed, last - trimmed]), axis=0)
-        raw = _drawn_in(raw, usual)
+        raw = _winsorised(raw, usual)
         varies = np.nanmax(raw, axis=0) > np.nanmin(raw, axis=0)
         scales = np.where((levels < 0) & varies, np.nanstd(raw, axis=0), 1.0)
         return cls(sources, levels, usual, np.nanmean(raw, axis=0), scales)
 
     def encode(self, values: Floats) -> Floats:
         """(patients, encoded columns) from (patients, all of the definition's fields)."""
-        scaled = (_drawn_in(_expanded(values, self.fields, self.levels), self.usual) - self.centres) / self.scales
+        scaled = (_winsorised(_expanded(values, self.fields, self.levels), self.usual) - self.centres) / self.scales
         return np.ascontiguousarray(np.where(np.isnan(scaled), 0.0, scaled))
 
 
@@ -64,7 +64,7 @@ def _expanded(values: Floats, fields: Ints, levels: Ints) -> Floats:
     return np.where((levels < 0) | np.isnan(picked), picked, picked == levels)
 
 
-def _drawn_in(raw: Floats, usual: Floats) -> Floats:
+def _winsorised(raw: Floats, usual: Floats) -> Floats:
     """Values more than the usual range's width beyond it, compressed logarithmically. They stay remote and in order.
 
     One mistyped value would otherwise set its column's scale, and flatten everyone else's finding to nothing.

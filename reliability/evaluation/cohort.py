@@ -7,14 +7,15 @@ import numpy as np
 from reliability.arrays import Bools
 from reliability.clinical.context import SIMULATED
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import fields_by_step, prepare
+from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.cohort import Cohort
-from reliability.evaluation.metrics import Estimate, auc_estimate, diagnostic_auc, rate
-from reliability.evaluation.scored import Scored, score_cohort, score_second_cohort
+from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate
+from reliability.evaluation.scored import ScoredCohort, score_cohort, score_second_cohort
 from reliability.hedging.conformal import checked_epsilon
+from reliability.hedging.verdict import NO_LABEL
+from reliability.models.registry import model_named
 from reliability.parallel import Progress, silent, stage
 from reliability.physicians.baseline import has_tables
-from reliability.physicians.course import UNCERTAIN
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ class Evaluation:
     outcome: str
     labels: tuple[str, ...]
     n: int
+    """Patients scored."""
+    rows: int
+    """The same, with the further rows of those patients in the table."""
     accuracy: float
     sensitivity: float | None
     specificity: float | None
@@ -79,8 +83,12 @@ class Evaluation:
     """A row for each true label, a column for each diagnosis."""
     baseline: BaselineResult
     notes: tuple[str, ...]
-    patients: Scored = field(repr=False)
+    patients: ScoredCohort = field(repr=False)
     """The arrays behind the figures. A field hidden from repr is left out of JSON too."""
+
+    @property
+    def model_title(self) -> str:
+        return model_named(self.model).title
 
 
 def evaluate(
@@ -99,20 +107,17 @@ def evaluate(
     if test is None:
         share = 0.8 if len(cohort.definition.steps) > 1 else 1.0
         scored = score_cohort(cohort, method, epsilon, prior, progress=stage(progress, 0, share))
-        by_step = _auc_by_step(cohort, method, scored, stage(progress, share, 1))
+        by_step = _auc_by_step(cohort, method, epsilon, scored, stage(progress, share, 1))
     else:
         scored = score_second_cohort(cohort, test, method, epsilon, prior, progress)
         notes.append("The guarantee on the sets holds only if the second cohort is like the first.")
-        notes += scored.overlap_notes
-        if dropped := len(test) - len(scored.y):
-            notes.append(f"Left out of the second cohort, with no finding that the first records: {dropped}.")
         if absent := scored.unrecorded(cohort):
             notes.append(f"Not recorded in the second cohort, so left out of the model: {', '.join(absent)}.")
 
     y, right, sizes = scored.y, scored.right, scored.sets.sum(axis=1)
-    auc = diagnostic_auc(scored.discriminants, y)
+    auc = scored.auc()
     confusion = np.zeros((len(cohort.labels),) * 2, dtype=int)
-    np.add.at(confusion, (y, scored.hedges.diagnosis), 1)
+    np.add.at(confusion, (y, scored.predictions.diagnosis), 1)
     return Evaluation(
         cohort=cohort.definition.name,
         tested_on=None if test is None else test.definition.name,
@@ -123,6 +128,7 @@ def evaluate(
         outcome=cohort.definition.outcome.column,
         labels=cohort.labels,
         n=len(y),
+        rows=len(y) + (cohort if test is None else test).repeats,
         accuracy=float(right.mean()),
         sensitivity=_right_among(scored, right, 1),
         specificity=_right_among(scored, right, 0),
@@ -139,28 +145,29 @@ def evaluate(
         by_stratum=_by_stratum(cohort, scored),
         confusion=tuple(map(tuple, confusion.tolist())),
         baseline=_baseline_result(cohort, scored),
-        notes=(*notes, *cohort.definition.caveats),
+        notes=(*notes, *scored.notes, *cohort.definition.caveats),
         patients=scored,
     )
 
 
-def _right_among(scored: Scored, right: Bools, label: int) -> float | None:
+def _right_among(scored: ScoredCohort, right: Bools, label: int) -> float | None:
     return rate(right[scored.y == label]) if len(scored.labels) == 2 else None
 
 
-def _auc_by_step(cohort: Cohort, method: Method, scored: Scored, progress: Progress) -> dict[str, Estimate | None]:
+def _auc_by_step(
+    cohort: Cohort, method: Method, epsilon: float, scored: ScoredCohort, progress: Progress
+) -> dict[str, Estimate | None]:
     steps = list(fields_by_step(cohort).items())
     if len(steps) < 2:
         return {}
     areas = {}
     for done, (step, used) in enumerate(steps[:-1]):
         report = stage(progress, done / (len(steps) - 1), (done + 1) / (len(steps) - 1))
-        hedger = prepare(cohort, used, method, progress=report).hedger
-        areas[step] = diagnostic_auc(hedger.discriminants, hedger.y)
-    return areas | {steps[-1][0]: diagnostic_auc(scored.discriminants, scored.y)}
+        areas[step] = score_cohort(cohort, method, epsilon, used=used, with_sets=False, progress=report).auc()
+    return areas | {steps[-1][0]: scored.auc()}
 
 
-def _by_label(scored: Scored, within: Bools, stratum: str | None) -> tuple[GroupResult, ...]:
+def _by_label(scored: ScoredCohort, within: Bools, stratum: str | None) -> tuple[GroupResult, ...]:
     sizes = scored.sets.sum(axis=1)
     return tuple(
         GroupResult(
@@ -172,14 +179,14 @@ def _by_label(scored: Scored, within: Bools, stratum: str | None) -> tuple[Group
             single_rate=float((sizes[members] == 1).mean()),
             mean_set_size=float(sizes[members].mean()),
             reliable_rate=float(scored.reliable[members].mean()),
-            auc=auc_estimate(scored.discriminants[within, index], scored.y[within] == index),
+            auc=scored.auc(index, within),
         )
         for index, label in enumerate(scored.labels)
         if (members := within & (scored.y == index)).any()
     )
 
 
-def _by_stratum(cohort: Cohort, scored: Scored) -> tuple[GroupResult, ...]:
+def _by_stratum(cohort: Cohort, scored: ScoredCohort) -> tuple[GroupResult, ...]:
     if (name := cohort.definition.stratum) is None:
         return ()
     stratum, column = cohort.definition.field(name), scored.values[:, cohort.definition.index(name)]
@@ -190,8 +197,8 @@ def _by_stratum(cohort: Cohort, scored: Scored) -> tuple[GroupResult, ...]:
     )
 
 
-def _baseline_result(cohort: Cohort, scored: Scored) -> BaselineResult:
-    auc, settled = diagnostic_auc(scored.baseline_probabilities, scored.y), scored.baseline_label != UNCERTAIN
+def _baseline_result(cohort: Cohort, scored: ScoredCohort) -> BaselineResult:
+    auc, settled = diagnostic_auc(scored.baseline_discriminants, scored.y), scored.baseline_label != NO_LABEL
     return BaselineResult(
         estimated=not has_tables(cohort),
         auc=auc.value if auc else None,

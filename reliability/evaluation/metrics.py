@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.calibration import Z_95
 from reliability.hedging.ties import share_below
 
-Z_95 = 1.959964
+_NO_ERROR = 1e-12
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,18 @@ def _wilson(share: float, count: int) -> Estimate:
     return Estimate(share, max(centre - half, 0.0), min(centre + half, 1.0))
 
 
-def auc_estimate(scores: Floats, positive: Bools) -> Estimate | None:
-    """The chance that a positive outscores a negative, ties counting half, with DeLong's interval."""
-    return _mean_auc([(scores, positive)])
+def auc_estimate(scores: Floats, positive: Bools, inflation: float = 1.0) -> Estimate | None:
+    """The chance that a positive outscores a negative, ties counting half. DeLong's variance is times `inflation`."""
+    return _mean_auc([(scores, positive)], inflation)
 
 
-def diagnostic_auc(discriminants: Floats, y: Ints) -> Estimate | None:
+def diagnostic_auc(discriminants: Floats, y: Ints, inflation: float = 1.0) -> Estimate | None:
     """From (patients, labels). With more than two labels, the mean of each against the rest."""
     labels = range(discriminants.shape[1]) if discriminants.shape[1] > 2 else [1]
-    return _mean_auc([(discriminants[:, label], y == label) for label in labels])
+    return _mean_auc([(discriminants[:, label], y == label) for label in labels], inflation)
 
 
-def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
+def _mean_auc(problems: list[tuple[Floats, Bools]], inflation: float) -> Estimate | None:
     areas, influences, fewest = [], [], []
     for scores, positive in problems:
         if positive.all() or not positive.any():
@@ -60,12 +61,12 @@ def _mean_auc(problems: list[tuple[Floats, Bools]]) -> Estimate | None:
     if not areas:
         return None
     area, error = float(np.mean(areas)), float(np.linalg.norm(np.mean(influences, axis=0)))
-    if not 0 < area < 1 or max(fewest) == 1:
-        # DeLong's variance is 0 at a perfect separation, and for a side of one patient. An AUC never varies more than
-        # a share of its smaller side (Birnbaum and Klose, 1957).
+    if error < _NO_ERROR or max(fewest) == 1:
+        # DeLong's variance is 0 at a perfect separation, where all tie, and for a side of one patient. An AUC never
+        # varies more than a share of its smaller side (Birnbaum and Klose, 1957).
         return _wilson(area, min(fewest))
     # On the logit scale, so that the interval stays inside 0 to 1.
-    half = Z_95 * error / (area * (1 - area))
+    half = Z_95 * error * np.sqrt(inflation) / (area * (1 - area))
     return Estimate(area, float(expit(logit(area) - half)), float(expit(logit(area) + half)))
 
 
@@ -80,11 +81,11 @@ class Roc:
     auc: Estimate
 
 
-def roc(scores: Floats, positive: Bools) -> Roc | None:
+def roc(scores: Floats, positive: Bools, inflation: float = 1.0) -> Roc | None:
     # scikit-learn takes half a second to import, and only plots need the curve.
     from sklearn.metrics import roc_curve
 
-    if (area := auc_estimate(scores, positive)) is None:
+    if (area := auc_estimate(scores, positive, inflation)) is None:
         return None
     false_positive_rate, true_positive_rate, _ = roc_curve(positive, scores)
     return Roc(false_positive_rate, true_positive_rate, area)

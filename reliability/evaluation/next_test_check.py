@@ -1,23 +1,23 @@
 """The next-test estimates against what happened to patients who were no part of the cohort they came from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.groups import hedge_groups
+from reliability.clinical.assessment import predict_route
+from reliability.clinical.findings_model import prepare
 from reliability.clinical.method import Method
 from reliability.clinical.next_test import LIKELY, estimate_step, is_settled, next_test_models
-from reliability.clinical.prepared import Prepared, fields_by_step, prepare
-from reliability.clinical.work_up import check_work_up
+from reliability.clinical.routing import alike_in_gaps, model_fields, route
+from reliability.clinical.steps import check_work_up, fields_by_step, step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.hedging.conformal import checked_epsilon
-from reliability.hedging.hedger import Hedges
-from reliability.hedging.resampling import fold_numbers
+from reliability.hedging.splitter import Splitter, each_fold
 from reliability.parallel import Progress, silent, stage
 
 FOLDS = 5
@@ -68,13 +68,11 @@ def check_next_tests(
     method, epsilon = Method.of(model), checked_epsilon(epsilon)
     if np.bincount(cohort.outcome).min() < FOLDS:
         raise InputError(f"Holding patients out needs at least {FOLDS} with each diagnosis.")
-    folds = fold_numbers(np.nan_to_num(cohort.values), cohort.outcome, method.seed, FOLDS)
+    folds = Splitter.of(cohort.values, cohort.outcome, method.seed).folds(FOLDS)
     forecasts: list[Forecast] = []
-    for fold in range(FOLDS):
-        held = folds == fold
-        rest = replace(cohort, values=cohort.values[~held], outcome=cohort.outcome[~held], rows=cohort.rows[~held])
+    for fold, held in enumerate(each_fold(folds)):
         report = stage(progress, fold / FOLDS, (fold + 1) / FOLDS)
-        forecasts += _forecasts(rest, cohort.values[held], cohort.rows[held], method, epsilon, report)
+        forecasts += _forecasts(cohort.among(~held), cohort.values[held], cohort.rows[held], method, epsilon, report)
 
     made = [forecast for forecast in forecasts if forecast.chance is not None]
     chances, settled = np.array([each.chance for each in made]), np.array([each.settled for each in made], dtype=bool)
@@ -104,28 +102,24 @@ def _forecasts(
     points = list(fields_by_step(cohort).items())[:-1]
     for done, (point, known) in enumerate(points):
         complete = np.flatnonzero(np.isfinite(values[:, known]).all(axis=1))
-        if not len(complete):
-            continue
-        now, later = prepare(cohort, known, method), next_test_models(cohort, known)
-        hedges = now.hedge(values[complete])
-        for count, (step, fields) in enumerate(later.items()):
-            had_it = np.isfinite(values[complete][:, fields]).sum(axis=1) > len(known)
-            asked = had_it & ~is_settled(hedges.p_values, epsilon)
-            patients, after = complete[asked], prepare(cohort, fields, method)
-            tests = estimate_step(
-                step, now, after, only_fields(values[patients], known), hedges.probabilities[asked], epsilon
-            )
-            settled = _settled(cohort, only_fields(values[patients], fields), method, epsilon)
-            for row, test, happened in zip(rows[patients].tolist(), tests, settled.tolist(), strict=True):
-                yield Forecast(row, point, step, test.chance, happened)
-            progress((done + (count + 1) / len(later)) / len(points))
+        for group in alike_in_gaps(cohort, only_fields(values[complete], known)):
+            own, seen = complete[group], only_fields(values[complete[group]], known)
+            now, predictions = predict_route(cohort, model_fields(cohort, seen[0], method, epsilon), method, seen)
+            for step, fields in next_test_models(cohort, seen[0], method, epsilon).items():
+                added = step_fields(cohort)[step]
+                asked = np.isfinite(values[own][:, added]).any(axis=1) & ~is_settled(predictions.p_values, epsilon)
+                if not asked.any():
+                    continue
+                after = prepare(cohort, fields, method)
+                tests = estimate_step(step, now, after, seen[asked], predictions.probabilities[asked], epsilon)
+                settled = _settled(cohort, only_fields(values[own[asked]], (*known, *added)), method, epsilon)
+                for row, test, happened in zip(rows[own[asked]].tolist(), tests, settled.tolist(), strict=True):
+                    yield Forecast(row, point, step, test.chance, happened)
+        progress((done + 1) / len(points))
 
 
 def _settled(cohort: Cohort, values: Floats, method: Method, epsilon: float) -> Bools:
     settled = np.zeros(len(values), dtype=bool)
-
-    def receive(rows: Ints, prepared: Prepared, hedges: Hedges) -> None:
-        settled[rows] = is_settled(hedges.p_values, epsilon)
-
-    hedge_groups(cohort, values, method, receive)
+    for fields, rows in route(cohort, values, method, epsilon).items():
+        settled[rows] = is_settled(prepare(cohort, fields, method).predict(values[rows]).p_values, epsilon)
     return settled

@@ -1,55 +1,75 @@
 """Every patient of a cohort, diagnosed and hedged out of sample. All summaries and studies start from this."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.groups import hedge_groups
+from reliability.clinical.assessment import predict_route
+from reliability.clinical.context import model_notes
+from reliability.clinical.findings_model import Fields, FindingsModel, prepare
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import Prepared, prepare
+from reliability.clinical.routing import alike_in_gaps, for_each_route, route
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields, usable_fields
 from reliability.errors import InputError
 from reliability.evaluation.alignment import aligned, count_copies
-from reliability.hedging.hedger import Hedges
+from reliability.evaluation.metrics import Estimate, Roc, auc_estimate, diagnostic_auc, roc
+from reliability.hedging.calibrated import Predictions
+from reliability.hedging.splitter import ROTATIONS
 from reliability.hedging.ties import tied, tied_tre
 from reliability.hedging.tre import direct_reliability
 from reliability.hedging.verdict import judge
-from reliability.parallel import Progress, silent
-from reliability.physicians.baseline import baseline_course, cohort_baseline, has_tables
+from reliability.parallel import Progress, silent, stage
+from reliability.physicians.baseline import baseline_course, cohort_course, has_tables
+from reliability.physicians.course import Course
 
+_MOST_EFFORT = 12
+_MOST_MODELS = 250
 PHYSICIANS = "Physicians"
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredCohort:
     """One row a patient; two-dimensional arrays have a column for each label, but for `values`."""
 
     labels: tuple[str, ...]
     method: str
     epsilon: float
     threshold: float | None
-    """TRE's threshold on the whole cohort. None on a second cohort, where each set of findings has its own."""
+    """TRE's threshold in the model that most patients had."""
+    positions: Ints
+    """Each patient's place in the cohort. One with no usable finding is not scored."""
     rows: Ints
     """Each patient's row in the cohort's file."""
     values: Floats
     y: Ints
     folds: Ints
-    hedges: Hedges
-    discriminants: Floats
-    """What the diagnostic ROC is drawn from."""
+    predictions: Predictions
+    inflation: float
+    """Of the variance of an AUC, as patients who score one another's models are not independent."""
     sets: Bools
     reliable: Bools
     baseline_probabilities: Floats
+    baseline_discriminants: Floats
     baseline_label: Ints
-    """The label that the 0.9 / 0.1 rule settles on, or UNCERTAIN."""
-    copies: int = 0
-    """Patients of a second cohort who may be the first one's own."""
+    """The label that the 0.9 / 0.1 rule settles on, or NO_LABEL."""
+    notes: tuple[str, ...]
+
+    def auc(self, label: int | None = None, among: Bools | slice = slice(None)) -> Estimate | None:
+        """The diagnostic AUC, or that of one label against the rest."""
+        log_odds, y = self.predictions.log_odds[among], self.y[among]
+        if label is None:
+            return diagnostic_auc(log_odds, y, self.inflation)
+        return auc_estimate(log_odds[:, label], y == label, self.inflation)
+
+    def roc(self, label: int) -> Roc | None:
+        return roc(self.predictions.log_odds[:, label], self.y == label, self.inflation)
 
     @property
     def right(self) -> Bools:
-        return self.hedges.diagnosis == self.y
+        return self.predictions.diagnosis == self.y
 
     @property
     def covered(self) -> Bools:
@@ -59,11 +79,11 @@ class Scored:
     @property
     def tre(self) -> Floats:
         """With ties restored, as are `re` and `baseline_re`."""
-        return tied_tre(self.hedges.divergence)
+        return tied_tre(self.predictions.divergence)
 
     @property
     def re(self) -> Floats:
-        return tied(direct_reliability(self.hedges.probabilities))
+        return tied(direct_reliability(self.predictions.probabilities))
 
     @property
     def baseline_right(self) -> Bools:
@@ -72,14 +92,6 @@ class Scored:
     @property
     def baseline_re(self) -> Floats:
         return tied(self.baseline_probabilities.max(axis=1))
-
-    @property
-    def overlap_notes(self) -> tuple[str, ...]:
-        note = (
-            f"{self.copies:,} of the second cohort's {len(self.y):,} patients equal one of the first in every finding "
-            "and the outcome. If they are the same people, the model has learned them, and these figures flatter it."
-        )
-        return (note,) if self.copies else ()
 
     def unrecorded(self, cohort: Cohort) -> tuple[str, ...]:
         """The findings of `cohort` that no patient here has."""
@@ -97,35 +109,76 @@ def all_fields(cohort: Cohort) -> tuple[int, ...]:
     return used
 
 
+@dataclass(frozen=True, eq=False)
+class _Answers:
+    """One model's, for the patients at `positions`."""
+
+    positions: Ints
+    predictions: Predictions
+    uses_all: Bools
+    folds: Ints
+    inflation: float
+    method: str
+    threshold: float | None
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        model: FindingsModel,
+        values: Floats,
+        positions: Ints,
+        predictions: Predictions,
+        folds: Ints,
+        inflation: float,
+    ) -> "_Answers":
+        threshold, uses_all = model.calibrated.threshold.value, model.uses_all(values[positions])
+        return cls(positions, predictions, uses_all, folds, inflation, model.description, threshold, model_notes(model))
+
+
 def score_cohort(
     cohort: Cohort,
     method: Method,
     epsilon: float = 0.05,
     prior: str | None = None,
-    used: tuple[int, ...] | None = None,
+    used: Fields | None = None,
+    with_sets: bool = True,
     progress: Progress = silent,
-) -> Scored:
-    """The cohort by cross-validation, on the fields `used` (all by default). The physicians see the same fields."""
-    used = used or all_fields(cohort)
-    prepared = prepare(cohort, used, method, thorough=True, progress=progress)
-    hedger = prepared.hedger
-    verdicts = judge(hedger, hedger.record, epsilon)
-    baseline_probabilities, baseline_label = cohort_baseline(cohort, only_fields(cohort.values, used), prior)
-    return Scored(
-        labels=cohort.labels,
-        method=prepared.description,
-        epsilon=epsilon,
-        threshold=hedger.threshold.value,
-        rows=cohort.rows,
-        values=cohort.values,
-        y=cohort.outcome,
-        folds=hedger.folds,
-        hedges=hedger.record,
-        discriminants=hedger.discriminants,
-        sets=verdicts.sets,
-        reliable=verdicts.reliable,
-        baseline_probabilities=baseline_probabilities,
-        baseline_label=baseline_label,
+) -> ScoredCohort:
+    """Each patient as `assess` would answer a new one: by the model of its own findings, among those `used`.
+
+    The physicians see the same findings. Without `with_sets` no label is ruled out, and nobody is reliable.
+    """
+    method.check(cohort)
+    values = only_fields(cohort.values, used or all_fields(cohort))
+    groups, borrowers = _affordable(cohort, values, method)
+    routes = route(cohort, values, method, epsilon, groups)
+    course = cohort_course(cohort, routes, values, prior)
+    rotations = ROTATIONS if method.plan(cohort).resampling == "split" else 1
+
+    def answer(own_fields: Fields, waiting: Ints, report: Progress) -> list[_Answers]:
+        answers = []
+        for rotation in range(rotations):
+            turn = stage(report, rotation / rotations, (rotation + 1) / rotations)
+            model = prepare(cohort, own_fields, method, rotation, stage(turn, 0, 0.3))
+            record = model.calibrated.record
+            rows, at, _ = np.intersect1d(record.rows, waiting, return_indices=True)
+            if len(rows):
+                predictions = model.calibrated.predict_own(rows, with_sets, stage(turn, 0.3, 1))
+                answers.append(
+                    _Answers.of(model, values, rows, predictions, record.folds[at], model.calibrated.inflation)
+                )
+            if not len(waiting := np.setdiff1d(waiting, rows)):
+                break
+        return answers
+
+    answers = [each for of_route in for_each_route(answer, routes, progress) for each in of_route]
+    note = (
+        f"The gaps fall in too many patterns to train a model for each, so {borrowers:,} patients were scored by the "
+        "model of the nearest pattern."
+    )
+    return _scored(
+        cohort.labels, cohort, cohort.values, cohort.outcome, answers, course, epsilon, [note] * bool(borrowers)
     )
 
 
@@ -136,40 +189,93 @@ def score_second_cohort(
     epsilon: float = 0.05,
     prior: str | None = None,
     progress: Progress = silent,
-) -> Scored:
-    """Each of `test`'s patients assessed as a new one, on the findings it has. Those with none are left out."""
+) -> ScoredCohort:
+    """Each of `test`'s patients assessed as a new one, on the findings it has."""
     values, y = aligned(cohort, test)
-    groups: list[tuple[Ints, Hedges, Bools, Bools, str]] = []
-
-    def receive(rows: Ints, prepared: Prepared, hedges: Hedges) -> None:
-        verdicts = judge(prepared.hedger, hedges, epsilon)
-        groups.append((rows, hedges, verdicts.sets, verdicts.reliable, prepared.description))
-
-    hedge_groups(cohort, values, method, receive, progress)
-    if not groups:
+    if not (routes := route(cohort, values, method, epsilon)):
         raise InputError("No patient of the second cohort has a finding that the first one records.")
-    group_rows, group_hedges, sets, reliable, descriptions = zip(*groups, strict=True)
-    order = np.argsort(np.concatenate(group_rows))
-    kept = np.concatenate(group_rows)[order]
-    hedges = Hedges(
-        *(np.concatenate([getattr(group, part.name) for group in group_hedges])[order] for part in fields(Hedges))
+
+    def answer(own_fields: Fields, rows: Ints, report: Progress) -> _Answers:
+        model, predictions = predict_route(cohort, own_fields, method, values[rows], report)
+        return _Answers.of(model, values, rows, predictions, np.zeros_like(rows), 1.0)
+
+    course, kept = baseline_course(cohort, values, prior), _positions(routes)
+    copies = count_copies(cohort, values[kept], y[kept])
+    note = (
+        f"{copies:,} of the second cohort's {len(kept):,} patients equal one of the first in every finding "
+        "and the outcome. If they are the same people, the model has learned them, and these figures flatter it."
     )
-    course = baseline_course(cohort, values[kept], prior)
-    return Scored(
-        labels=cohort.labels,
-        method=descriptions[0],
+    answers = for_each_route(answer, routes, progress)
+    return _scored(cohort.labels, test, values, y, answers, course, epsilon, [note] * bool(copies))
+
+
+def is_slow_to_score(cohort: Cohort, method: Method) -> bool:
+    """Each pattern of gaps needs a model."""
+    return (
+        method.is_slow(cohort) or method.effort(cohort) * len(alike_in_gaps(cohort, cohort.values)) > _MOST_EFFORT / 2
+    )
+
+
+def _affordable(cohort: Cohort, values: Floats, method: Method) -> tuple[list[Ints], int]:
+    """The commonest patterns of gaps, each joined by the rarer ones nearest to it; and how many patients joined."""
+    known = np.isfinite(values)
+    groups = sorted(
+        alike_in_gaps(cohort, values), key=lambda rows: (-len(rows), -known[rows[0]].sum(), known[rows[0]].tobytes())
+    )
+    most = int(np.clip(_MOST_EFFORT / method.effort(cohort), 1, _MOST_MODELS))
+    common, patterns = [[rows] for rows in groups[:most]], known[[rows[0] for rows in groups[:most]]]
+    for rows in groups[most:]:
+        common[np.count_nonzero(patterns != known[rows[0]], axis=1).argmin()].append(rows)
+    return list(map(np.concatenate, common)), sum(map(len, groups[most:]))
+
+
+def _positions(routes: Mapping[Fields, Ints]) -> Ints:
+    return np.sort(np.concatenate(list(routes.values())))
+
+
+def _scored(
+    labels: tuple[str, ...],
+    source: Cohort,
+    values: Floats,
+    y: Ints,
+    answers: Sequence[_Answers],
+    course: Course,
+    epsilon: float,
+    notes: list[str],
+) -> ScoredCohort:
+    """`values`, `y` and `course` are for all of `source`'s patients, in the terms of the cohort that was learned."""
+    positions = np.concatenate([each.positions for each in answers])
+    order, sizes = np.argsort(positions), [len(each.positions) for each in answers]
+    kept, main = positions[order], answers[int(np.argmax(sizes))]
+    predictions = Predictions(
+        *(
+            np.concatenate([getattr(each.predictions, part.name) for each in answers])[order]
+            for part in fields(Predictions)
+        )
+    )
+    uses_all = np.concatenate([each.uses_all for each in answers])[order]
+    verdicts = judge(predictions, epsilon, course.favoured_label[kept], uses_all)
+    if unscored := len(source) - len(kept):
+        notes = [
+            *notes,
+            f"Not scored, for want of a finding that the model can use: {unscored:,} of {len(source):,}.",
+        ]
+    return ScoredCohort(
+        labels=labels,
+        method=main.method,
         epsilon=epsilon,
-        threshold=None,
-        rows=test.rows[kept],
+        threshold=main.threshold,
+        positions=kept,
+        rows=source.rows[kept],
         values=values[kept],
         y=y[kept],
-        folds=np.zeros_like(kept),
-        hedges=hedges,
-        # Patients with different gaps had different models, whose outputs only calibration makes comparable.
-        discriminants=hedges.probabilities,
-        sets=np.concatenate(sets)[order],
-        reliable=np.concatenate(reliable)[order],
-        baseline_probabilities=course.probabilities,
-        baseline_label=course.reliable_label,
-        copies=count_copies(cohort, values[kept], y[kept]),
+        folds=np.concatenate([each.folds for each in answers])[order],
+        predictions=predictions,
+        inflation=float(np.average([each.inflation for each in answers], weights=sizes)),
+        sets=verdicts.sets,
+        reliable=verdicts.reliable,
+        baseline_probabilities=course.probabilities[kept],
+        baseline_discriminants=course.discriminants[kept],
+        baseline_label=course.reliable_label[kept],
+        notes=(*notes, *main.notes),
     )

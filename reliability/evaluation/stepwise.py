@@ -1,23 +1,20 @@
-"""The cohort worked up in steps, each patient stopping at the first step that leaves one diagnosis.
-
-Each look has its own chance to lose the true diagnosis, so the bound ε for one look does not cover the whole.
-"""
+"""The cohort worked up in steps, each patient stopping as soon as the whole work-up's guarantee allows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from reliability.arrays import Bools, Ints
+from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.method import Method
-from reliability.clinical.next_test import is_settled
-from reliability.clinical.prepared import fields_by_step
-from reliability.clinical.work_up import check_work_up, step_fields
+from reliability.clinical.steps import check_work_up, fields_by_step, step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.scored import Scored, score_cohort
+from reliability.evaluation.scored import ScoredCohort, score_cohort
 from reliability.hedging.conformal import checked_epsilon
+from reliability.hedging.splitter import Splitter, each_fold
+from reliability.hedging.stopping import stopping_label, stopping_levels
+from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, silent, stage
-from reliability.physicians.course import UNCERTAIN
 
 _SEXES = {"female", "male"}
 
@@ -28,9 +25,9 @@ class StepResult:
     recorded: int
     """Patients who had the step. The others pass it by."""
     spared: int
-    """Those of them who were settled before it."""
+    """Those of them who had stopped before it."""
     settled: int
-    """Patients first settled here."""
+    """Patients who stop here."""
     wrong: int
     baseline_settled: int
     """The same two for the 0.9 / 0.1 rule, stopping in the same way."""
@@ -44,8 +41,9 @@ class StoppingError:
     label: str | None
     n: int
     stopping: Estimate
+    """By stopping with another diagnosis."""
     one_look: Estimate
-    """With one look, once all steps are done."""
+    """From the prediction set, with one look once all steps are done."""
 
 
 @dataclass(frozen=True)
@@ -91,28 +89,49 @@ def evaluate_stepwise(
     check_work_up(cohort)
     method, epsilon, y = Method.of(model), checked_epsilon(epsilon), cohort.outcome
     so_far, added = fields_by_step(cohort), step_fields(cohort)
-    stopped, baseline_stopped, lost = np.zeros((3, len(y)), dtype=bool)
-    steps, by_sex = [], []
-    for done, (step, fields) in enumerate(so_far.items()):
+    looks: list[ScoredCohort] = []
+    for done, fields in enumerate(so_far.values()):
         report = stage(progress, done / len(so_far), (done + 1) / len(so_far))
-        scored = score_cohort(cohort, method, epsilon, prior, fields, report)
-        recorded = np.isfinite(cohort.values[:, added[step]]).sum(axis=1) > 0
-        looked_at = recorded & ~stopped
-        settled = looked_at & is_settled(scored.hedges.p_values, epsilon)
-        sure = recorded & ~baseline_stopped & (scored.baseline_label != UNCERTAIN)
-        lost[looked_at] = ~scored.covered[looked_at]
-        groups = (recorded, recorded & stopped, settled, settled & lost, sure, sure & (scored.baseline_label != y))
+        looks.append(score_cohort(cohort, method, epsilon, prior, fields, progress=report))
+    had = np.array([cohort.recorded[:, fields].any(axis=1) for fields in added.values()])
+    levels = _cross_fitted_levels(cohort, looks, np.all(had, axis=0), epsilon, method.seed)
+
+    stopped, baseline_stopped, lost, lost_at_end = np.zeros((4, len(y)), dtype=bool)
+    steps, by_sex = [], []
+    for step, scored, recorded in zip(so_far, looks, had, strict=True):
+        stop_with, sure_of = np.full((2, len(y)), NO_LABEL)
+        stop_with[scored.positions] = stopping_label(scored.predictions, levels[scored.positions], epsilon)
+        sure_of[scored.positions], lost_at_end[scored.positions] = scored.baseline_label, ~scored.covered
+        settled = recorded & ~stopped & (stop_with != NO_LABEL)
+        sure = recorded & ~baseline_stopped & (sure_of != NO_LABEL)
+        lost |= settled & (stop_with != y)
+        groups = (recorded, recorded & stopped, settled, settled & lost, sure, sure & (sure_of != y))
         steps.append(StepResult(step, *(int(members.sum()) for members in groups)))
-        by_sex += _calibration_by_sex(cohort, step, scored, recorded)
+        by_sex += _calibration_by_sex(cohort, step, scored, recorded[scored.positions])
         stopped |= settled
         baseline_stopped |= sure
 
     def error(label: str | None, members: Bools) -> StoppingError:
-        return StoppingError(label, int(members.sum()), _rate(lost[members]), _rate(~scored.covered[members]))
+        return StoppingError(label, int(members.sum()), _rate(lost[members]), _rate(lost_at_end[members]))
 
-    by_label = tuple(error(label, y == index) for index, label in enumerate(cohort.labels))
-    overall = error(None, np.ones(len(y), dtype=bool))
-    return Stepwise(cohort.labels, scored.method, epsilon, len(y), tuple(steps), overall, by_label, tuple(by_sex))
+    seen = np.any(had, axis=0)
+    by_label = tuple(error(label, own) for k, label in enumerate(cohort.labels) if (own := seen & (y == k)).any())
+    overall = error(None, seen)
+    return Stepwise(cohort.labels, looks[-1].method, epsilon, overall.n, tuple(steps), overall, by_label, tuple(by_sex))
+
+
+def _cross_fitted_levels(
+    cohort: Cohort, looks: list[ScoredCohort], completed: Bools, epsilon: float, seed: int
+) -> Floats:
+    """(patients, labels). Chosen with the patient's own p-values, the levels would hold by construction."""
+    y, n_labels = cohort.outcome, len(cohort.labels)
+    true_p_values, levels = np.ones((len(looks), len(y))), np.empty((len(y), n_labels))
+    for own, scored in zip(true_p_values, looks, strict=True):
+        own[scored.positions] = scored.predictions.p_values[np.arange(len(scored.y)), scored.y]
+    for held in each_fold(Splitter.of(cohort.values, y, seed).folds()):
+        others = completed & ~held
+        levels[held] = stopping_levels(true_p_values[:, others], y[others], n_labels, epsilon)
+    return levels
 
 
 def _rate(events: Bools) -> Estimate:
@@ -121,15 +140,15 @@ def _rate(events: Bools) -> Estimate:
     return estimate
 
 
-def _calibration_by_sex(cohort: Cohort, step: str, scored: Scored, recorded: Bools) -> list[SexCalibration]:
+def _calibration_by_sex(cohort: Cohort, step: str, scored: ScoredCohort, recorded: Bools) -> list[SexCalibration]:
     fields = cohort.definition.fields
     index = next((index for index, field in enumerate(fields) if set(map(str.lower, field.levels)) == _SEXES), None)
     if index is None:
         return []
-    about: Ints = np.ones_like(scored.y) if len(scored.labels) == 2 else scored.hedges.diagnosis
-    predicted, happened = scored.hedges.probabilities[np.arange(len(about)), about], scored.y == about
+    about: Ints = np.ones_like(scored.y) if len(scored.labels) == 2 else scored.predictions.diagnosis
+    predicted, happened = scored.predictions.probabilities[np.arange(len(about)), about], scored.y == about
     return [
         SexCalibration(step, sex, int(members.sum()), float(predicted[members].mean()), _rate(happened[members]))
         for level, sex in enumerate(fields[index].levels)
-        if (members := recorded & (cohort.values[:, index] == level)).any()
+        if (members := recorded & (scored.values[:, index] == level)).any()
     ]

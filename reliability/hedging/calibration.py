@@ -1,71 +1,127 @@
-"""Platt scaling: from a model's out-of-sample outputs to probabilities."""
+"""From a model's out-of-sample outputs to probabilities, each with its interval.
 
-from dataclasses import dataclass
+The probabilities are softmax(slope × output + intercept), with one slope of at least zero and an intercept for each
+label. For two labels that is Platt's sigmoid.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logsumexp, softmax
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.hedging.ties import tied
-from reliability.hedging.tre import class_probabilities
+from reliability.hedging.cross_entropy import CrossEntropy
+from reliability.hedging.splitter import each_fold
+from reliability.hedging.ties import share_below, tied
 
-_NEWTON_STEPS = 100
-_SETTLED = 1e-8
+Z_95 = 1.959964
+LEAST_ERROR = 0.3
+"""In log-odds. However many patients pin the curve down, its shape is seldom closer than this to the truth."""
+_PATIENTS_A_BAND = 15
+_MOST_BANDS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """One sigmoid for each label. No slope is negative, so a higher output never lowers the risk."""
-
-    slopes: Floats
+    slope: float
     intercepts: Floats
+    covariance: Floats
+    """Of the slope and the intercepts, in that order."""
+    seen: Floats
+    """(2, labels): the lowest and highest outputs that it was fitted on. Nothing is known beyond them."""
+    misfit: float = 0.0
+    """The variance of the true log-odds about the curve, as far as the cohort shows any."""
 
     def probabilities(self, outputs: Floats) -> Floats:
-        return class_probabilities(tied(outputs) * self.slopes + self.intercepts)
+        return softmax(self._logits(outputs), axis=1)
+
+    def log_odds(self, outputs: Floats) -> Floats:
+        """Of each label against the rest. They keep their order where the probabilities round to 0 or 1."""
+        logits = self._logits(outputs)
+        rivals = (logsumexp(_without(label, logits), axis=1) for label in range(logits.shape[1]))
+        return logits - np.column_stack(list(rivals))
+
+    def intervals(self, outputs: Floats) -> Floats:
+        """(patients, labels, 2): Wald's 95% intervals on the log-odds, never narrower than the curve's misfit."""
+        inputs, logits, variances = self._inputs(outputs), self._logits(outputs), np.empty_like(outputs)
+        for label in range(outputs.shape[1]):
+            by_logit = (np.arange(outputs.shape[1]) == label) - softmax(_without(label, logits), axis=1)
+            gradient = np.column_stack([np.vecdot(by_logit, inputs), by_logit])
+            variances[:, label] = np.vecdot(gradient @ self.covariance, gradient)
+        errors = np.sqrt(np.maximum(variances, max(self.misfit, LEAST_ERROR**2)))
+        return expit(self.log_odds(outputs)[..., None] + Z_95 * errors[..., None] * [-1, 1])
+
+    def _inputs(self, outputs: Floats) -> Floats:
+        return np.clip(tied(outputs), *self.seen)
+
+    def _logits(self, outputs: Floats) -> Floats:
+        return self.slope * self._inputs(outputs) + self.intercepts
 
 
-def calibrate(outputs: Floats, y: Ints, folds: Ints) -> tuple[Calibration, Floats]:
-    """The calibration on all patients, and each patient's probabilities from one fitted without its fold."""
-    in_fold = np.unique(folds)[:, None] == folds
-    subsets = np.vstack([np.ones(len(y), dtype=bool), ~in_fold])
-    n_labels = outputs.shape[1]
-    if n_labels == 2:
-        slopes, intercepts = _platt(tied(outputs[:, 1]), y == 1, subsets)
-        sigmoids = [(slopes, -intercepts), (slopes, intercepts)]
-    else:
-        sigmoids = [_platt(tied(outputs[:, label]), y == label, subsets) for label in range(n_labels)]
-    whole, *without_fold = (Calibration(*pair) for pair in np.transpose(sigmoids, (2, 1, 0)))
+@dataclass(frozen=True, eq=False)
+class Calibrations:
+    """One on all the rows calibrated on, for new patients; and one without each fold, for that fold's patients."""
 
-    probabilities = np.empty_like(outputs)
-    for members, calibration in zip(in_fold, without_fold, strict=True):
-        probabilities[members] = calibration.probabilities(outputs[members])
-    return whole, probabilities
+    whole: Calibration
+    without_fold: list[Calibration]
+    in_fold: Bools
+
+    def probabilities(self, outputs: Floats) -> Floats:
+        """Cross-fitted, for the outputs that were given to `calibrate`."""
+        probabilities = np.empty_like(outputs)
+        for members, calibration in zip(self.in_fold, self.without_fold, strict=True):
+            probabilities[members] = calibration.probabilities(outputs[members])
+        return probabilities
+
+    def intervals(self, outputs: Floats) -> Floats:
+        intervals = np.empty((*outputs.shape, 2))
+        for members, calibration in zip(self.in_fold, self.without_fold, strict=True):
+            intervals[members] = calibration.intervals(outputs[members])
+        return intervals
 
 
-def _platt(output: Floats, positive: Bools, subsets: Bools) -> tuple[Floats, Floats]:
-    """A slope and an intercept for each row of `subsets`, by Newton's method on all of them at once."""
-    weights = subsets.astype(float)
-    positives, negatives = weights @ positive, weights @ ~positive
-    # Platt's softened targets keep the slope finite when the outputs separate the labels.
-    targets = np.where(positive, ((positives + 1) / (positives + 2))[:, None], (1 / (negatives + 2))[:, None])
-    sizes = weights.sum(axis=1)
-    base_rate = logit(np.divide((weights * targets).sum(axis=1), sizes, out=np.full_like(sizes, 0.5), where=sizes > 0))
+def calibrate(outputs: Floats, y: Ints, folds: Ints, counted: Bools, shares: Floats, inflation: float) -> Calibrations:
+    """Fit on the `counted` rows, and adjust from their shares of the labels to `shares`.
 
-    centre, spread = output.mean(), output.std() if np.ptp(output) else 1.0
-    design = np.stack([(output - centre) / spread, np.ones_like(output)])
-    squares = (design[:, None] * design).reshape(4, -1)
-    coefficients = np.column_stack([np.zeros_like(base_rate), base_rate])
-    for _ in range(_NEWTON_STEPS):
-        fitted = expit(coefficients @ design)
-        gradient = (weights * (targets - fitted)) @ design.T
-        hessian = ((weights * fitted * (1 - fitted)) @ squares.T).reshape(-1, 2, 2) + 1e-9 * np.eye(2)
-        step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
-        size = np.abs(step).max(axis=1, keepdims=True)
-        # A full step from far away can overshoot into the sigmoid's flat tails.
-        coefficients += step / np.maximum(size / 2, 1)
-        if size.max() < _SETTLED:
-            break
+    `inflation` multiplies the variances: see `cross_fit.variance_inflation`.
+    """
+    in_fold = each_fold(folds)
+    outputs, y, subsets = tied(outputs[counted]), y[counted], np.vstack([counted, ~in_fold])[:, counted]
+    centre = outputs.mean(axis=0)
+    spread = float(np.sqrt(outputs.var(axis=0).sum())) if np.ptp(outputs, axis=0).any() else 1.0
+    loss = CrossEntropy((outputs - centre).T / spread, y, subsets)
+    best = loss.minimum()
+    covariances = inflation * np.linalg.inv(loss.hessians(best))
+    # Van Houwelingen and le Cessie's shrinkage: a slope that chance could have given is worth nothing.
+    z_squared = np.maximum(best[:, 0], 0) ** 2 / covariances[:, 0, 0]
+    shrunk = loss.flat + (1 - 1 / np.maximum(z_squared, 1))[:, None] * (best - loss.flat)
+    # From the standardised outputs back to the model's own.
+    back = np.eye(len(centre) + 1)
+    back[:, 0] = np.append(1, -centre) / spread
+    seen = np.stack([outputs.min(axis=0), outputs.max(axis=0)])
+    fitted = [
+        Calibration(float(own[0]), own[1:], covariance, seen)
+        for own, covariance in zip(shrunk @ back.T, back @ covariances @ back.T, strict=True)
+    ]
+    misfit = _misfit(fitted[0].probabilities(outputs), y)
+    whole, *without_fold = (
+        replace(each, intercepts=each.intercepts + np.log(shares / own_shares), misfit=misfit)
+        for each, own_shares in zip(fitted, loss.shares, strict=True)
+    )
+    return Calibrations(whole, without_fold, in_fold)
 
-    rising = coefficients[:, 0] > 0
-    slopes = np.where(rising, coefficients[:, 0] / spread, 0.0)
-    return slopes, np.where(rising, coefficients[:, 1] - slopes * centre, base_rate)
+
+def _misfit(probabilities: Floats, y: Ints) -> float:
+    """From the excess of Hosmer and Lemeshow's χ² over its degrees of freedom. Equal probabilities share a band."""
+    followed = np.ones_like(y) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
+    risk = probabilities[np.arange(len(y)), followed]
+    count = np.clip(len(y) // _PATIENTS_A_BAND, 3, _MOST_BANDS)
+    _, band = np.unique((count * share_below(risk, risk)).astype(np.intp), return_inverse=True)
+    excess, variance = np.bincount(band, (y == followed) - risk), np.bincount(band, risk * (1 - risk))
+    # Half a patient keeps one surprise, where none was expected, from standing for a fault of the whole curve.
+    chi_squared = np.sum(excess**2 / np.maximum(variance, 0.5))
+    return float(max(chi_squared - max(len(variance) - 2, 1), 0) / max(variance.sum(), 1))
+
+
+def _without(label: int, logits: Floats) -> Floats:
+    return np.where(np.arange(logits.shape[1]) == label, -np.inf, logits)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.errors import InputError
@@ -36,32 +37,37 @@ def _count(flags: Bools, start: int = 0) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The rows that a patient is ranked among: those with the trial label, in the patient's stratum."""
+    """The rows that a patient is ranked among: the eligible ones with the trial label, in the patient's stratum."""
 
     y: Ints
     n_labels: int
     label_conditional: bool = True
     strata: Ints | None = None
+    eligible: Bools | None = None
+    """None for all."""
+
+    @cached_property
+    def counted(self) -> Bools:
+        return np.ones(len(self.y), dtype=bool) if self.eligible is None else self.eligible
 
     def strata_of(self, rows: Ints) -> Ints | None:
         return None if self.strata is None else self.strata[rows]
 
     def among(self, rows: Ints) -> "Ranking":
-        return Ranking(self.y[rows], self.n_labels, self.label_conditional, self.strata_of(rows))
+        return Ranking(self.y[rows], self.n_labels, self.label_conditional, self.strata_of(rows), self.counted[rows])
 
     def peers(self, label: int, strata: Ints | None = None, left_out: Ints | None = None) -> Bools:
         """(n,) or (m, n). `left_out` names each patient's own row, when the patients are the rows themselves."""
-        peers = self.y == label if self.label_conditional else np.ones(len(self.y), dtype=bool)
+        peers = self.counted & (self.y == label) if self.label_conditional else self.counted
         if strata is not None and self.strata is not None:
             peers = peers & ((strata[:, None] == self.strata) | (strata[:, None] == NO_STRATUM))
         if left_out is not None:
             peers = peers & (left_out[:, None] != np.arange(len(self.y)))
         return peers
 
-    def least_p_values(self, strata: Ints | None = None) -> Floats:
-        """(K,) or (m, K): with m peers, no p-value is below 1 / (m + 1)."""
-        peers = [np.count_nonzero(self.peers(label, strata), axis=-1) for label in range(self.n_labels)]
-        return 1 / (np.transpose(peers) + 1)
+    def peer_counts(self, strata: Ints | None = None) -> Ints:
+        """(K,) or (m, K). With m peers, no p-value is below 1 / (m + 1)."""
+        return np.transpose([np.count_nonzero(self.peers(label, strata), axis=-1) for label in range(self.n_labels)])
 
     def full_p_values(self, trial: Trial, strata: Ints | None = None, left_out: Ints | None = None) -> Floats:
         """(m, K): the model learns each patient with each label in turn."""
@@ -83,12 +89,10 @@ class Ranking:
             ]
         )
 
-    def cross_p_values(self, held_out: Floats) -> Floats:
-        """(n, K): each row's held-out outputs ranked among those of the others."""
-        size = len(self.y)
-        return np.vstack(
-            [self.split_p_values(held_out, held_out[rows], self.strata_of(rows), rows) for rows in batches(size, size)]
-        )
+    def cross_p_values(self, held_out: Floats, rows: Ints) -> Floats:
+        """(rows, K): the held-out outputs of these rows, each ranked among those of the others."""
+        parts = (rows[batch] for batch in batches(len(rows), len(self.y)))
+        return np.vstack([self.split_p_values(held_out, held_out[own], self.strata_of(own), own) for own in parts])
 
 
 def checked_epsilon(epsilon: float) -> float:

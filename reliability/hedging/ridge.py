@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reliability.arrays import Floats
-from reliability.errors import InputError
+from reliability.errors import InputError, checked_positive
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import checked_epsilon
-from reliability.models.defaults import checked_positive, kernel_for
+from reliability.models.defaults import kernel_for
 from reliability.solvers.ridge import DualRidge, PrimalRidge, hulls
 
 OUTCOME_TIE = 1e-9

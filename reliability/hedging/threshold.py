@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import entr
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.splitter import each_fold
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ def best_threshold(reliability: Floats, right: Bools) -> Threshold:
     return _best_thresholds(reliability, right, np.ones((1, len(right)), dtype=bool))[0]
 
 
-def cross_fitted_passes(reliability: Floats, right: Bools, folds: Ints) -> Bools:
-    """Whether each patient passes a threshold chosen without its fold."""
-    in_fold = np.unique(folds)[:, None] == folds
+def cross_fitted_passes(reliability: Floats, right: Bools, folds: Ints, counted: Bools | bool = True) -> Bools:
+    """Whether each patient passes a threshold chosen on the `counted` patients outside its fold."""
+    in_fold = each_fold(folds)
     passes = np.empty(len(right), dtype=bool)
-    for members, threshold in zip(in_fold, _best_thresholds(reliability, right, ~in_fold), strict=True):
+    for members, threshold in zip(in_fold, _best_thresholds(reliability, right, ~in_fold & counted), strict=True):
         passes[members] = threshold.passes(reliability[members])
     return passes
 

@@ -1,6 +1,6 @@
 """Ties that solver noise must not break.
 
-With few findings most outputs are equal in theory, while their last digits depend on which patient was left out.
+With few findings most outputs are equal in theory, while their last digits depend on which patients were held out.
 Ranked as they are, those digits leak the label: sex alone would score an AUC far above its true one.
 """
 

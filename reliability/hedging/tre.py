@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import log_expit
 
 from reliability.arrays import Floats, Ints
+from reliability.models.protocol import Trial
 
 _OUTPUT_NOISE = 1e-7
 
@@ -32,6 +33,11 @@ def j_divergence(before: Floats, after: Floats) -> Floats:
     """The symmetric Kullback-Leibler divergence, in bits, between the probabilities of two sets of outputs."""
     log_p, log_q = _log_probabilities(before), _log_probabilities(after)
     return ((np.exp(log_p) - np.exp(log_q)) * (log_p - log_q)).sum(axis=1) / np.log(2)
+
+
+def divergence_with(trial: Trial, labels: Ints) -> Floats:
+    """How far the model moves when it learns each patient with its label."""
+    return j_divergence(trial.outputs, trial.outputs_with(labels))
 
 
 def transductive_reliability(divergence: Floats) -> Floats:

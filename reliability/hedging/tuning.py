@@ -1,12 +1,14 @@
 """Settings chosen from the training rows alone, so that tuning is nested in whatever resampling surrounds it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.hedging.resampling import fold_numbers
-from reliability.hedging.ties import tied
+from reliability.hedging.cross_fit import CrossFit
+from reliability.hedging.splitter import Splitter, each_fold
+from reliability.hedging.ties import share_below, tied
 from reliability.models.protocol import Fit, Learner
 
 INNER_FOLDS = 3
@@ -23,24 +25,16 @@ class TunedLearner:
         return self.chosen(X, y, n_labels).fit(X, y, n_labels)
 
     def chosen(self, X: Floats, y: Ints, n_labels: int) -> Learner:
-        folds = fold_numbers(X, y, self.seed, INNER_FOLDS)
+        folds = Splitter.of(X, y, self.seed).folds(INNER_FOLDS)
 
         def merit(learner: Learner) -> float:
-            return sum(
-                _summed_auc(tied(learner.fit(X[~held], y[~held], n_labels).outputs(X[held])), y[held])
-                for held in np.unique(folds)[:, None] == folds
-                if not held.all()
-            )
+            cross_fit = CrossFit.in_folds(partial(learner.fit, n_labels=n_labels), X, y, folds, len(y))
+            (outputs,) = cross_fit.trials(lambda trial, rows: (tied(trial.outputs),))
+            return sum(_summed_auc(outputs[held], y[held]) for held in each_fold(folds))
 
-        return max(self.candidates, key=merit)
+        return max(self.candidates, key=merit) if folds.any() else self.candidates[0]
 
 
 def _summed_auc(outputs: Floats, y: Ints) -> float:
-    from scipy.stats import mannwhitneyu  # Slow to import, and only tuning needs it.
-
     sides = [(outputs[y == label, label], outputs[y != label, label]) for label in np.unique(y)]
-    return sum(
-        mannwhitneyu(own, rest, method="asymptotic").statistic / (len(own) * len(rest))
-        for own, rest in sides
-        if len(rest)
-    )
+    return sum(float(share_below(own, rest).mean()) for own, rest in sides if len(rest))

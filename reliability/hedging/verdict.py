@@ -1,19 +1,21 @@
 """Whether a diagnosis may be called reliable.
 
-TRE's threshold alone is a relative cut: on age and sex it passes most patients, and a third of those are wrong.
-So the set must agree, the patient must be like the cohort, and such diagnoses must have been right before.
+A good record over a whole cohort covers weak cases with strong ones. So the model is held to the physicians' own
+rule: this patient's probability must reach 0.9.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from reliability.arrays import Bools, Ints
+from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.calibrated import Predictions, Record
 from reliability.hedging.conformal import prediction_sets
-from reliability.hedging.hedger import Hedger, Hedges
 
-LEAST_TRACK_RECORD = 20
-LEAST_PERCENT_RIGHT = 90
+SURE = 0.9
+SURE_AT_LEAST = 0.85
+"""For the lower end of the probability's interval."""
+NO_LABEL = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,38 +25,33 @@ class Verdicts:
     sets: Bools
     alone: Bools
     """The set is the diagnosis and nothing else."""
-    precedents: Ints
-    """Cohort patients with the same diagnosis, alone in their set and stable."""
-    precedents_right: Ints
     proven: Bools
-    """There are enough precedents, and enough of them were right."""
+    familiar: Bools
+    unopposed: Bools
     reliable: Bools
 
 
-def judge(hedger: Hedger, hedges: Hedges, epsilon: float) -> Verdicts:
-    """The verdicts on new patients, or on `hedger.record`."""
-    record, n_labels = hedger.record, hedger.ranking.n_labels
-    passed = record.stable & _alone(record, prediction_sets(record.p_values, epsilon))
+def judge(predictions: Predictions, epsilon: float, favoured: Ints, uses_all: Bools) -> Verdicts:
+    """`favoured` is the label that the physicians' published rule favours for each patient, or NO_LABEL.
 
-    def count(members: Bools) -> Ints:
-        by_fold = np.zeros((hedger.folds.max() + 1, n_labels), dtype=np.intp)
-        np.add.at(by_fold, (hedger.folds[members], record.diagnosis[members]), 1)
-        return by_fold
-
-    by_fold = np.stack([count(passed), count(passed & (record.diagnosis == hedger.y))])
-    precedents, right = totals = by_fold.sum(axis=1)[:, hedges.diagnosis]
-    proven = _proven(precedents, right)
-    if hedges is record:
-        # Judged on a record that includes themselves, reliable patients would be 90% right by construction.
-        proven &= _proven(*(totals - by_fold[:, hedger.folds, record.diagnosis]))
-    sets = prediction_sets(hedges.p_values, epsilon)
-    alone = _alone(hedges, sets)
-    return Verdicts(sets, alone, precedents, right, proven, hedges.stable & alone & ~hedges.unlike & proven)
+    `uses_all` is false where a finding was left out for want of peers: it might have said otherwise.
+    """
+    diagnosis = predictions.diagnosis
+    own, sets = (np.arange(len(diagnosis)), diagnosis), prediction_sets(predictions.p_values, epsilon)
+    alone = (sets.sum(axis=1) == 1) & sets[own]
+    proven = is_proven(predictions.probabilities, predictions.intervals)[own]
+    familiar = ~predictions.unlike & predictions.in_range & uses_all
+    unopposed = (favoured == NO_LABEL) | (favoured == diagnosis)
+    return Verdicts(
+        sets, alone, proven, familiar, unopposed, predictions.stable & alone & proven & familiar & unopposed
+    )
 
 
-def _proven(precedents: Ints, right: Ints) -> Bools:
-    return (precedents >= LEAST_TRACK_RECORD) & (100 * right >= LEAST_PERCENT_RIGHT * precedents)
+def is_proven(probabilities: Floats, intervals: Floats) -> Bools:
+    return (probabilities >= SURE) & (intervals[..., 0] >= SURE_AT_LEAST)
 
 
-def _alone(hedges: Hedges, sets: Bools) -> Bools:
-    return (sets.sum(axis=1) == 1) & sets[np.arange(len(sets)), hedges.diagnosis]
+def precedents(record: Record) -> tuple[Ints, Ints]:
+    """For each label, the peers who were given it out of sample at 0.9 or more, and those of them who had it."""
+    sure = (record.probabilities >= SURE) & record.ranking.counted[:, None]
+    return sure.sum(axis=0), sure[record.right].sum(axis=0)

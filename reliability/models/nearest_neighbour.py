@@ -11,6 +11,7 @@ from propcache import cached_property
 
 from reliability.arrays import Floats, Ints
 from reliability.models.protocol import Scores
+from reliability.models.record import Cost, Model
 from reliability.solvers.neighbours import LARGEST_RATIO, distances, rank_in_turn, ratios, row_blocks
 
 
@@ -33,6 +34,7 @@ class NearestNeighbourFit:
     """(n,): each row's distance to the nearest other row of its label; infinite if there is none."""
     other: Floats
     """(n,): the same, to the nearest row of another label."""
+    converged = True
 
     def outputs(self, X: Floats) -> Floats:
         return self.try_patients(X).outputs
@@ -45,11 +47,11 @@ class NearestNeighbourFit:
         other = np.append(np.minimum(self.other, to_other), to_other.min(initial=np.inf))
         return NearestNeighbourFit(X, np.append(self.y, label), self.n_labels, same, other)
 
-    def try_patients(self, X: Floats) -> "_Trial":
-        return _Trial(self, np.asarray(X, dtype=np.float64), None)
+    def try_patients(self, X: Floats) -> "_NeighbourTrial":
+        return _NeighbourTrial(self, np.asarray(X, dtype=np.float64), None)
 
-    def try_left_out(self, rows: Ints) -> "_Trial":
-        return _Trial(self, self.X[rows], np.asarray(rows))
+    def try_left_out(self, rows: Ints) -> "_NeighbourTrial":
+        return _NeighbourTrial(self, self.X[rows], np.asarray(rows))
 
     def ranks_in_turn(self, X: Floats, y: Ints, pooled: bool, tie: float) -> Iterator[tuple[slice, Ints]]:
         """Try each patient with every label and then learn it, a block at a time and without copying the model.
@@ -89,7 +91,7 @@ class NearestNeighbourFit:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _NeighbourTrial:
     fit: NearestNeighbourFit
     patients: Floats
     left_out: Ints | None
@@ -146,3 +148,8 @@ def _logits(nearest: Floats) -> Floats:
     m, n_labels = nearest.shape
     scores = np.column_stack([ratios(*_same_and_other(nearest, np.full(m, label))) for label in range(n_labels)])
     return -np.log(np.maximum(scores, 1 / LARGEST_RATIO))
+
+
+MODEL = Model(
+    "1-nearest-neighbour", lambda *_: NearestNeighbourLearner(), cost=Cost(lambda size: size.patients <= 3_000)
+)

@@ -57,6 +57,10 @@ class OneAgainstRest(Generic[Batch]):
     n_labels: int
     machines: tuple[Machine[Batch], ...]
 
+    @property
+    def converged(self) -> bool:
+        return True
+
     @cached_property
     def sides(self) -> Floats:
         """(machines, labels): +1 for a machine's own label and −1 for the rest. A subclass may weight them."""

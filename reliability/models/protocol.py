@@ -46,6 +46,10 @@ class Fit(Protocol):
     @property
     def n_labels(self) -> int: ...
 
+    @property
+    def converged(self) -> bool:
+        """False if training stopped at its limit of steps."""
+
     def outputs(self, X: Floats) -> Floats: ...
 
     def with_example(self, x: Floats, label: int) -> "Fit":

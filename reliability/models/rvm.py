@@ -13,9 +13,13 @@ import numpy as np
 from reliability.arrays import Floats, Ints
 from reliability.models.one_against_rest import OneAgainstRest, machine_signs
 from reliability.models.protocol import Scores
+from reliability.models.record import KERNEL_SETTINGS, Cost, Model, Settings, Size
 from reliability.solvers.kernels import Kernel
 from reliability.solvers.rvm.design import Design
 from reliability.solvers.rvm.fit import Solution, solve
+
+_SMALL = 1_000_000
+_MOST_BASES = 300
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,10 @@ class RVMMachine:
 @dataclass(frozen=True, eq=False)
 class RVMFit(OneAgainstRest[Floats]):
     machines: tuple[RVMMachine, ...]
+
+    @property
+    def converged(self) -> bool:
+        return all(machine.solution.converged for machine in self.machines)
 
     def batch(self, X: Floats) -> Floats:
         # Each machine has a few relevance vectors of its own, so there are no kernel rows to share.
@@ -164,3 +172,21 @@ class _LeftOut:
 
     def _own(self, outputs: Floats) -> Floats:
         return outputs[np.arange(len(self.rows)), self.rows]
+
+
+def _most_bases(size: Size) -> int | None:
+    return _MOST_BASES if size.work > _SMALL else None
+
+
+def _learner(settings: Settings, X: Floats, y: Ints, n_labels: int) -> RVMLearner:
+    return RVMLearner(settings.kernel_on(X), settings.transduction, _most_bases(Size(len(y), n_labels)))
+
+
+MODEL = Model(
+    "RVM",
+    _learner,
+    (*KERNEL_SETTINGS, "transduction"),
+    Cost(lambda size: size.work <= _SMALL, quick_up_to=_SMALL),
+    for_clinicians=True,
+    shortcut=lambda size: f"with at most {_MOST_BASES} candidate bases" if _most_bases(size) else "",
+)

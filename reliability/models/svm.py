@@ -8,8 +8,10 @@ import numpy as np
 from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.models.defaults import balanced_weights, typical_weights
 from reliability.models.one_against_rest import OneAgainstRest, machine_signs
 from reliability.models.protocol import Fit, Scores
+from reliability.models.record import KERNEL_SETTINGS, Cost, Model, Settings
 from reliability.solvers.kernels import Kernel
 from reliability.solvers.svm.fit import solve
 from reliability.solvers.svm.gram import Gram, Probes
@@ -19,7 +21,7 @@ from reliability.solvers.svm.updated import Updated
 
 @dataclass(frozen=True)
 class SVMLearner:
-    """A soft-margin SVM. A row's multiplier α is bounded by C times the weight of its label.
+    """A soft-margin SVM. A row's multiplier α is bounded by C times the weight of its label, and any of its own.
 
     `score` is the strangeness: "margin" is α + 1 − y·f, and "alpha" the bare α. In both, α is divided by the row's
     weight, so that rows at their bounds tie whatever their labels.
@@ -34,20 +36,20 @@ class SVMLearner:
     score: Literal["margin", "alpha"] = "margin"
     balanced_machines: bool = False
 
-    def fit(self, X: Floats, y: Ints, n_labels: int) -> Fit:
+    def fit(self, X: Floats, y: Ints, n_labels: int, weights: Floats | None = None) -> Fit:
         gram, point = Gram.of_rows(self.kernel, X)
-        machines = []
-        for sides in self.signed_bounds(n_labels):
+        machines, bounds, own = [], self.signed_bounds(n_labels), np.ones(len(y)) if weights is None else weights
+        for sides in bounds:
             # Summed label by label, so that not even the rounding depends on the order of the rows.
             plus, minus = np.zeros((2, len(gram)))
             for label, side in enumerate(sides):
                 total = plus if side > 0 else minus
-                total += abs(side) * np.bincount(point[y == label], minlength=len(gram))
+                total += abs(side) * np.bincount(point[y == label], own[y == label], len(gram))
             updater = Updater(solve(gram, plus, minus))
             # Now, so that the first patient waits no longer than the rest.
             updater.prepare()
-            machines.append(_Machine(self, updater, point, sides[y]))
-        return _SVMFit(X, y, n_labels, tuple(machines), self, gram)
+            machines.append(_Machine(self, updater, point, sides[y] * own))
+        return _SVMFit(X, y, n_labels, tuple(machines), bounds * typical_weights(y, n_labels, weights), gram)
 
     def signed_bounds(self, n_labels: int) -> Floats:
         """(machines, labels): the bound on α for a row of each label, negative where the label is of the rest."""
@@ -163,12 +165,13 @@ class _MachineTrial:
 @dataclass(frozen=True, eq=False)
 class _SVMFit(OneAgainstRest[Probes]):
     machines: tuple[_Machine, ...]
-    learner: SVMLearner
+    bounds: Floats
+    """(machines, labels): the signed bound of an added patient."""
     gram: Gram
 
     @cached_property
     def sides(self) -> Floats:
-        return self.learner.signed_bounds(self.n_labels)
+        return self.bounds
 
     def batch(self, X: Floats) -> Probes:
         return self.gram.probe_rows(X)
@@ -182,3 +185,17 @@ class _SVMFit(OneAgainstRest[Probes]):
         sides = self.sides[:, label]
         machines = (machine.with_example(probe, side, gram) for machine, side in zip(self.machines, sides, strict=True))
         return replace(self, X=np.vstack([self.X, x]), y=np.append(self.y, label), machines=tuple(machines), gram=gram)
+
+
+def _learner(settings: Settings, X: Floats, y: Ints, n_labels: int) -> SVMLearner:
+    weights = balanced_weights(y, n_labels) if settings.balanced else None
+    return SVMLearner(settings.kernel_on(X), settings.C, weights, settings.score, balanced_machines=settings.balanced)
+
+
+MODEL = Model(
+    "SVM",
+    _learner,
+    (*KERNEL_SETTINGS, "C", "score", "balanced"),
+    Cost(lambda size: size.patients <= 7_000, quick_up_to=20_000_000, batch=256),
+    for_clinicians=True,
+)

@@ -1,5 +1,6 @@
 """The physicians' Bayesian baseline for any cohort: from its published tables, or else estimated from its data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -9,8 +10,8 @@ import numpy as np
 from reliability.arrays import Floats, Ints
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
-from reliability.hedging.resampling import fold_numbers
-from reliability.physicians.course import UNCERTAIN, Course
+from reliability.hedging.verdict import NO_LABEL
+from reliability.physicians.course import Course
 from reliability.physicians.published import table_course
 from reliability.physicians.simple_bayes import SimpleBayes
 
@@ -55,22 +56,14 @@ def baseline_course(cohort: Cohort, values: Floats, prior: str | None = None) ->
     return _simple_bayes(cohort).course(values)
 
 
-def cohort_baseline(cohort: Cohort, values: Floats, prior: str | None = None) -> tuple[Floats, Ints]:
-    """The cohort's own probabilities and reliable labels. An estimated baseline is cross-fitted over ten folds."""
+def cohort_course(cohort: Cohort, routes: Mapping[tuple[int, ...], Ints], values: Floats, prior: str | None) -> Course:
+    """For the cohort's own patients, known as far as `values`. An estimated baseline is cross-fitted on each route."""
     if has_tables(cohort) or prior:
-        course = baseline_course(cohort, values, prior)
-        return course.probabilities, course.reliable_label
-    y = cohort.outcome
-    folds = fold_numbers(np.nan_to_num(values), y, seed=0)
-    probabilities, reliable = np.empty((len(y), len(cohort.labels))), np.empty_like(y)
-    for held in np.unique(folds)[:, None] == folds:
-        course = SimpleBayes.learn(cohort.definition, values[~held], y[~held]).course(values[held])
-        probabilities[held], reliable[held] = course.probabilities, course.reliable_label
-    return probabilities, reliable
+        return baseline_course(cohort, values, prior)
+    return _simple_bayes(cohort).cross_fitted_course(routes)
 
 
-def patient_baselines(cohort: Cohort, values: Floats, prior: str | None = None) -> list[Baseline]:
-    course, labels = baseline_course(cohort, values, prior), cohort.labels
+def patient_baselines(course: Course, labels: tuple[str, ...]) -> list[Baseline]:
     baselines = []
     for row, (probabilities, sure_of) in enumerate(zip(course.probabilities, course.reliable_label, strict=True)):
         about = 1 if len(labels) == 2 else int(probabilities.argmax())
@@ -80,7 +73,7 @@ def patient_baselines(cohort: Cohort, values: Floats, prior: str | None = None) 
             known_ratio = None if np.isnan(ratio) else ratio
             result = str(stage.results[row])
             steps.append(BaselineStep(stage.name, result, known_ratio, (low + high) / 2, low, high, stage.source))
-        sure = sure_of != UNCERTAIN
+        sure = sure_of != NO_LABEL
         baselines.append(
             Baseline(
                 method=course.title,
@@ -98,4 +91,4 @@ def patient_baselines(cohort: Cohort, values: Floats, prior: str | None = None) 
 
 @lru_cache(maxsize=8)
 def _simple_bayes(cohort: Cohort) -> SimpleBayes:
-    return SimpleBayes.learn(cohort.definition, cohort.values, cohort.outcome)
+    return SimpleBayes(cohort)

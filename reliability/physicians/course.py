@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reliability.arrays import Floats, Ints
-
-SURE_ABOVE = 0.9
-UNCERTAIN = -1
+from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.verdict import NO_LABEL, SURE
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +32,10 @@ class Course:
     stages: tuple[Stage, ...]
     notes: tuple[tuple[str, ...], ...]
     """For each patient."""
+    proven: Bools | bool = True
+    """(patients, labels). A probability estimated from few patients does not count, however high it is."""
+    unfolded: Floats | None = None
+    """Where the probabilities are cross-fitted, those of one calibration for all, in which equal findings tie."""
 
     @property
     def probabilities(self) -> Floats:
@@ -41,7 +43,19 @@ class Course:
         return (self.stages[-1].low + self.stages[-1].high) / 2
 
     @property
+    def discriminants(self) -> Floats:
+        """What the diagnostic ROC is drawn from."""
+        return self.probabilities if self.unfolded is None else self.unfolded
+
+    @property
     def reliable_label(self) -> Ints:
-        """The label whose whole range is above 0.9, or UNCERTAIN."""
-        low = self.stages[-1].low
-        return np.where(low.max(axis=1) > SURE_ABOVE, low.argmax(axis=1), UNCERTAIN)
+        return label_above(self.stages[-1].low * self.proven, SURE)
+
+    @property
+    def favoured_label(self) -> Ints:
+        """By published tables alone: a rule learned from the cohort is no second opinion on a model of it."""
+        return label_above(self.stages[-1].low, np.inf if self.estimated else 0.5)
+
+
+def label_above(probabilities: Floats, line: float) -> Ints:
+    return np.where(probabilities.max(axis=1) > line, probabilities.argmax(axis=1), NO_LABEL)

@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 from reliability.arrays import Bools, Floats
 from reliability.cohorts.baseline_tables import BaselineTables, Criterion, DiagnosticTest, Prior
 from reliability.cohorts.definition import Definition
-from reliability.errors import InputError
-from reliability.models.defaults import checked_choice
+from reliability.errors import InputError, checked_choice
 from reliability.physicians.course import Course, Stage
 
 

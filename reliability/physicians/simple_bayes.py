@@ -1,64 +1,111 @@
-"""The baseline for a cohort with no published tables: simple Bayes, as in de Dombal's aid (BMJ 1972;2:9)."""
+"""The baseline for a cohort with no published tables: simple Bayes, as in de Dombal's aid (BMJ 1972;2:9).
 
-from dataclasses import dataclass
+It counts related findings twice over, and learns noise from many. So its odds are calibrated out of sample, for each
+set of findings, before the 0.9 / 0.1 rule sees them.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import softmax
+from numpy.typing import NDArray
 
-from reliability.arrays import Floats, Ints
-from reliability.cohorts.definition import Definition
+from reliability.arrays import Bools, Floats, Ints
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.encoding import only_fields, usable_fields
+from reliability.cohorts.peers import peer_rows, shares_for_peers, with_enough_peers
+from reliability.hedging.calibration import Calibrations, calibrate
+from reliability.hedging.cross_fit import variance_inflation
+from reliability.hedging.splitter import FOLDS, Splitter
+from reliability.hedging.verdict import SURE, is_proven
 from reliability.physicians.course import Course, Stage
 
 _QUARTILES = (0.25, 0.5, 0.75)
-_TITLE = "Simple Bayes, estimated from this cohort's data"
+_TITLE = "Simple Bayes, estimated from this cohort's data and calibrated"
+_DOUBTED = "Simple Bayes is over 90% sure, but the cohort is too small or uneven for that to be relied on."
+_WHOLE = FOLDS
+"""The table learned from every fold."""
 
 
-@dataclass(frozen=True, eq=False)
 class SimpleBayes:
     """Numbers are cut at their quartiles, and each count starts from one."""
 
-    definition: Definition
-    cuts: tuple[Floats, ...]
-    log_prior: Floats
-    log_likelihoods: tuple[Floats, ...]
-    """For each field, (bins + 1, labels); the last row, for a gap, is zero."""
-
-    @classmethod
-    def learn(cls, definition: Definition, values: Floats, y: Ints) -> "SimpleBayes":
-        n_labels = len(definition.outcome.labels)
-        cuts, log_likelihoods = [], []
-        for field, column in zip(definition.fields, values.T, strict=True):
-            known = np.isfinite(column)
+    def __init__(self, cohort: Cohort) -> None:
+        self._cohort, y, n_labels = cohort, cohort.outcome, len(cohort.labels)
+        self._folds = Splitter.of(cohort.values, y, seed=0).folds()
+        self._shares = np.bincount(y, minlength=n_labels) / len(y)
+        self._cuts, self._tables = [], []
+        for field, column, known in zip(cohort.definition.fields, cohort.values.T, cohort.recorded.T, strict=True):
             if field.levels or not known.any():
-                cuts.append(np.arange(len(field.levels) - 1.0))
+                cuts = np.arange(len(field.levels) - 1.0)
             else:
-                cuts.append(np.unique(np.quantile(column[known], _QUARTILES, method="lower")))
-            cells = _bins(cuts[-1], column[known]) * n_labels + y[known]
-            counts = np.bincount(cells, minlength=(len(cuts[-1]) + 1) * n_labels).reshape(-1, n_labels) + 1
-            log_likelihoods.append(np.vstack([np.log(counts / counts.sum(axis=0)), np.zeros(n_labels)]))
-        return cls(definition, tuple(cuts), np.log(np.bincount(y, minlength=n_labels) + 1), tuple(log_likelihoods))
+                cuts = np.unique(np.quantile(column[known], _QUARTILES, method="lower"))
+            in_fold = np.zeros((FOLDS + 1, len(cuts) + 1, n_labels))
+            np.add.at(in_fold, (self._folds[known], np.searchsorted(cuts, column[known]), y[known]), 1)
+            counts = in_fold.sum(axis=0) - in_fold + 1
+            self._cuts.append(cuts)
+            self._tables.append(np.log(counts / counts.sum(axis=1, keepdims=True)))
+        self._calibrations = lru_cache(maxsize=256)(self._calibrate)
+
+    def evidence(self, values: Floats, fields: tuple[int, ...], without_fold: Ints | int = _WHOLE) -> Floats:
+        """(patients, labels): the log-likelihoods of these fields, less their mean. A gap counts nothing."""
+        total = np.zeros((len(values), len(self._shares)))
+        for index in fields:
+            column = values[:, index]
+            own = self._tables[index][without_fold, np.searchsorted(self._cuts[index], np.nan_to_num(column))]
+            total += np.where(np.isnan(column)[:, None], 0, own)
+        return total - total.mean(axis=1, keepdims=True)
 
     def course(self, values: Floats) -> Course:
-        fields, patients = self.definition.fields, len(values)
-        log_odds = np.tile(self.log_prior, (patients, 1))
-        stages = [_stage("Before any finding", np.full(patients, "share of the cohort"), log_odds)]
-        for step in (*self.definition.steps, None):
-            members = [index for index, field in enumerate(fields) if field.step == step]
-            if not members:
+        definition, patients = self._cohort.definition, len(values)
+        stages = [_stage("Before any finding", "share of the cohort", np.tile(self._shares, (patients, 1)))]
+        so_far: list[int] = []
+        for step in (*definition.steps, None):
+            if not (members := [index for index, field in enumerate(definition.fields) if field.step == step]):
                 continue
-            for index in members:
-                log_odds = log_odds + self.log_likelihoods[index][_bins(self.cuts[index], values[:, index])]
+            so_far += members
             known = np.isfinite(values[:, members]).sum(axis=1)
-            results = np.array([f"{count} of {len(members)} findings" if count else "not done" for count in known])
-            name = step or ("other findings" if self.definition.steps else "findings")
-            stages.append(_stage(name[0].upper() + name[1:], results, log_odds))
-        return Course(_TITLE, True, tuple(stages), ((),) * patients)
+            results = [f"{count} of {len(members)} findings" if count else "not done" for count in known]
+            name = step or ("other findings" if definition.steps else "findings")
+            probabilities, proven = self._estimate(only_fields(values, tuple(so_far)))
+            stages.append(_stage(name[0].upper() + name[1:], np.array(results), probabilities))
+        doubted = (probabilities * ~proven).max(axis=1) > SURE
+        return Course(_TITLE, True, tuple(stages), tuple((_DOUBTED,) * each for each in doubted.tolist()), proven)
+
+    def cross_fitted_course(self, routes: Mapping[tuple[int, ...], Ints]) -> Course:
+        """The cohort's own patients, on the fields that each is listed under."""
+        cohort = self._cohort
+        probabilities, proven = self._before_findings(len(cohort))
+        unfolded = probabilities.copy()
+        for fields, rows in routes.items():
+            evidence, calibrations = self.evidence(cohort.values, fields, self._folds), self._calibrations(fields)
+            probabilities[rows] = calibrations.probabilities(evidence)[rows]
+            proven[rows] = is_proven(probabilities[rows], calibrations.intervals(evidence)[rows])
+            unfolded[rows] = calibrations.whole.probabilities(evidence[rows])
+        return Course(_TITLE, True, (_stage("Findings", "", probabilities),), ((),) * len(cohort), proven, unfolded)
+
+    def _estimate(self, values: Floats) -> tuple[Floats, Bools]:
+        probabilities, proven = self._before_findings(len(values))
+        patterns, own = np.unique(np.isfinite(values) & usable_fields(self._cohort), axis=0, return_inverse=True)
+        for at in np.flatnonzero(patterns.any(axis=1)):
+            rows, fields = own == at, with_enough_peers(self._cohort, tuple(np.flatnonzero(patterns[at]).tolist()))
+            evidence, calibration = self.evidence(values[rows], fields), self._calibrations(fields).whole
+            probabilities[rows] = calibration.probabilities(evidence)
+            proven[rows] = is_proven(probabilities[rows], calibration.intervals(evidence))
+        return probabilities, proven
+
+    def _before_findings(self, patients: int) -> tuple[Floats, Bools]:
+        return np.tile(self._shares, (patients, 1)), np.zeros((patients, len(self._shares)), dtype=bool)
+
+    def _calibrate(self, fields: tuple[int, ...]) -> Calibrations:
+        cohort, y = self._cohort, self._cohort.outcome
+        evidence = self.evidence(cohort.values, fields, self._folds)
+        inflation = variance_inflation(self.evidence(cohort.values, fields), y, evidence, y)
+        return calibrate(
+            evidence, y, self._folds, peer_rows(cohort, fields), shares_for_peers(cohort, fields), inflation
+        )
 
 
-def _bins(cuts: Floats, column: Floats) -> Ints:
-    return np.where(np.isnan(column), len(cuts) + 1, np.searchsorted(cuts, column))
-
-
-def _stage(name: str, results: np.ndarray, log_odds: Floats) -> Stage:
-    probabilities = softmax(log_odds, axis=1)
-    return Stage(name, "", results, np.full(len(results), np.nan), probabilities, probabilities)
+def _stage(name: str, results: NDArray[np.str_] | str, probabilities: Floats) -> Stage:
+    no_ratios = np.full(len(probabilities), np.nan)
+    return Stage(name, "", np.broadcast_to(results, no_ratios.shape), no_ratios, probabilities, probabilities)

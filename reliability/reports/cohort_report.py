@@ -46,16 +46,16 @@ def _names(result: Evaluation) -> list[str]:
 def _diagnostic(first: Evaluation, results: Sequence[Evaluation]) -> Chart | None:
     scored = first.patients
     if len(first.labels) > 2:
-        curves = {name: roc(scored.discriminants[:, k], scored.y == k) for k, name in enumerate(_names(first))}
-        return diagnostic_roc_chart(f"Diagnostic ROC: {first.model.upper()}, each diagnosis against the rest", curves)
-    curves = {each.model.upper(): roc(each.patients.discriminants[:, 1], scored.y == 1) for each in results}
-    curves[baseline_name(first.baseline.estimated)] = roc(scored.baseline_probabilities[:, 1], scored.y == 1)
+        curves = {name: scored.roc(k) for k, name in enumerate(_names(first))}
+        return diagnostic_roc_chart(f"Diagnostic ROC: {first.model_title}, each diagnosis against the rest", curves)
+    curves = {each.model_title: each.patients.roc(1) for each in results}
+    curves[baseline_name(first.baseline.estimated)] = roc(scored.baseline_discriminants[:, 1], scored.y == 1)
     return diagnostic_roc_chart(f"Diagnostic ROC: {_names(first)[1]}", curves)
 
 
 def _reliability(title: str, results: Sequence[Evaluation], members: Bools) -> Chart | None:
     curves = {
-        f"{each.model.upper()} TRE": roc(each.patients.tre[members], each.patients.right[members]) for each in results
+        f"{each.model_title} TRE": roc(each.patients.tre[members], each.patients.right[members]) for each in results
     }
     scored = results[0].patients
     name = baseline_name(results[0].baseline.estimated)
@@ -66,7 +66,7 @@ def _reliability(title: str, results: Sequence[Evaluation], members: Bools) -> C
 
 def _set_sizes(result: Evaluation) -> Chart:
     scored = result.patients
-    p_values = scored.hedges.p_values
+    p_values = scored.predictions.p_values
     sizes = np.array([(p_values > epsilon).sum(axis=1) for epsilon in _EPSILONS])
     shares = {
         "One diagnosis": (sizes == 1).mean(axis=1),
@@ -87,4 +87,4 @@ def _set_sizes(result: Evaluation) -> Chart:
         f"one diagnosis is left for {result.single_rate:.0%} of patients, "
         f"several for {abs(several):.0%} and none for {result.empty_rate:.0%}."
     )
-    return Chart(f"Set sizes by ε: {result.model.upper()}", plot, reading)
+    return Chart(f"Set sizes by ε: {result.model_title}", plot, reading)

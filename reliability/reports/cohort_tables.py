@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from reliability.evaluation.cohort import BaselineResult, Evaluation, GroupResult
 from reliability.evaluation.metrics import Estimate
 from reliability.reports.label_words import label_words
-from reliability.reports.numbers import capitalised, level
-from reliability.reports.report import Cell, Column, Table
+from reliability.reports.numbers import capitalised, level, patients_in_rows
+from reliability.reports.report import Cell, Column, ReportTable
 from reliability.reports.verdict_words import baseline_name
 
 
 def summary(result: Evaluation) -> str:
-    patients = f"{result.n:,} {'simulated ' if result.simulated else ''}patients"
+    patients = patients_in_rows(result.n, result.rows, "simulated patient" if result.simulated else "patient")
     where = f"{patients} of {result.tested_on}" if result.tested_on else f"{patients}, each unseen by its model"
     reliable = "No diagnosis was marked reliable."
     if result.reliable_accuracy is not None:
@@ -19,7 +19,7 @@ def summary(result: Evaluation) -> str:
             f"{result.reliable_rate:.0%} were marked reliable, and {result.reliable_accuracy:.0%} of those were right."
         )
     return (
-        f"The {result.model.upper()} was right for {result.accuracy:.0%} of {where}. "
+        f"The {result.model_title} was right for {result.accuracy:.0%} of {where}. "
         f"At ε = {level(result.epsilon)} it left one diagnosis for {result.single_rate:.0%}, "
         f"and lost the true one for {result.error_rate:.1%}. {reliable}"
     )
@@ -29,7 +29,7 @@ def _auc(result: Evaluation | BaselineResult) -> Estimate | None:
     return Estimate(result.auc, *result.auc_interval) if result.auc is not None and result.auc_interval else None
 
 
-def overview(results: Sequence[Evaluation]) -> Table:
+def overview(results: Sequence[Evaluation]) -> ReportTable:
     first = results[0]
     columns = (
         Column("Method"),
@@ -39,7 +39,7 @@ def overview(results: Sequence[Evaluation]) -> Table:
     )
     rows: list[tuple[Cell, ...]] = [
         (
-            *(each.model.upper(), _auc(each), each.accuracy, each.reliable_rate, each.reliable_accuracy),
+            *(each.model_title, _auc(each), each.accuracy, each.reliable_rate, each.reliable_accuracy),
             *(each.single_rate, each.error_rate, each.sensitivity, each.specificity),
         )
         for each in results
@@ -63,18 +63,18 @@ def overview(results: Sequence[Evaluation]) -> Table:
         "AUC is the chance that a patient with the diagnosis scores higher than one without: 0.5 is a coin toss, 1 is "
         "perfect. The baseline is reliable above 90% or below 10%, and gives no set of diagnoses."
     )
-    return Table("How each method did", columns[:shown], tuple(row[:shown] for row in rows), reading)
+    return ReportTable("How each method did", columns[:shown], tuple(row[:shown] for row in rows), reading)
 
 
-def by_step(results: Sequence[Evaluation]) -> Table | None:
+def by_step(results: Sequence[Evaluation]) -> ReportTable | None:
     if not results[0].auc_by_step:
         return None
-    columns = (Column("Findings up to"), *(Column(f"{each.model.upper()} AUC", "decimal") for each in results))
+    columns = (Column("Findings up to"), *(Column(f"{each.model_title} AUC", "decimal") for each in results))
     rows = tuple((capitalised(step), *(each.auc_by_step[step] for each in results)) for step in results[0].auc_by_step)
-    return Table("What each step adds", columns, rows, "Each row leaves out the findings of the later steps.")
+    return ReportTable("What each step adds", columns, rows, "Each row leaves out the findings of the later steps.")
 
 
-def by_label(result: Evaluation) -> Table:
+def by_label(result: Evaluation) -> ReportTable:
     columns = (
         Column("True diagnosis"),
         Column("Patients", "count"),
@@ -96,21 +96,21 @@ def by_label(result: Evaluation) -> Table:
 
     reading = f"The set should lose the true diagnosis for about {level(result.epsilon)} of each row, or fewer."
     if result.tested_on is None:
-        reading += " Within one cohort that holds by construction; only new patients can test it."
+        reading += " Within one cohort that holds almost by construction; only new patients can test it."
     rows = tuple(map(row, (*result.by_label, *result.by_stratum)))
-    return Table(f"{result.model.upper()}: errors and set sizes by diagnosis", columns, rows, reading)
+    return ReportTable(f"{result.model_title}: errors and set sizes by diagnosis", columns, rows, reading)
 
 
-def confusion(result: Evaluation) -> Table:
+def confusion(result: Evaluation) -> ReportTable:
     names = [label_words(result.outcome, label) for label in result.labels]
     columns = (Column("True diagnosis"), *(Column(name, "count") for name in names))
     rows: tuple[tuple[Cell, ...], ...] = tuple(
         (name, *counts) for name, counts in zip(names, result.confusion, strict=True)
     )
     reading = "Each row is a true diagnosis and each column the model's; the diagonal holds the right ones."
-    return Table(f"{result.model.upper()}: confusion matrix", columns, rows, reading)
+    return ReportTable(f"{result.model_title}: confusion matrix", columns, rows, reading)
 
 
-def cohort_tables(results: Sequence[Evaluation]) -> list[Table]:
+def cohort_tables(results: Sequence[Evaluation]) -> list[ReportTable]:
     """The overview of all, then the details of the first."""
     return list(filter(None, [overview(results), by_step(results), by_label(results[0]), confusion(results[0])]))

@@ -35,6 +35,8 @@ def worded(result: Assessment) -> Assessment:
         diagnosis=words[result.diagnosis],
         best_fit=words[result.best_fit],
         probabilities=renamed(result.probabilities),
+        probability_intervals=renamed(result.probability_intervals),
+        peers=renamed(result.peers),
         p_values=renamed(result.p_values),
         prevalence=renamed(result.prevalence),
         prediction_set=tuple(words[label] for label in result.prediction_set),

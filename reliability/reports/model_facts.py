@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.clinical.work_up import step_fields
+from reliability.clinical.steps import step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Field
 from reliability.cohorts.encoding import usable_fields
 from reliability.evaluation.cohort import Evaluation
 from reliability.evaluation.stepwise import Stepwise
-from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
+from reliability.hedging.verdict import SURE, SURE_AT_LEAST
 from reliability.reports.cohort_tables import by_label, by_step, overview, summary
 from reliability.reports.label_words import outcome_words
 from reliability.reports.numbers import capitalised, level, listed
-from reliability.reports.report import Table
-from reliability.reports.stepwise import SEVERAL_LOOKS, by_sex_table, miscalibration, stopping_words
+from reliability.reports.report import ReportTable
+from reliability.reports.stepwise import by_sex_table, miscalibration, stopping_words
 from reliability.reports.verdict_words import ASSUMPTION, INTENDED_USE, cohort_line
+from reliability.reports.work_up import STOP_ONLY_WHEN_TOLD
 from reliability.version import __version__
 
 _MOST_NAMED = 40
@@ -28,7 +29,7 @@ class Section:
     title: str
     facts: tuple[tuple[str, str], ...]
     """Each a name and its plain text."""
-    tables: tuple[Table, ...] = ()
+    tables: tuple[ReportTable, ...] = ()
 
 
 def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> tuple[Section, ...]:
@@ -39,7 +40,7 @@ def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -
         _section(
             "Summary",
             {
-                "Model": f"HedgeDx {__version__}, {result.model.upper()}. {cohort_line(cohort)}",
+                "Model": f"HedgeDx {__version__}, {result.model_title}. {cohort_line(cohort)}",
                 "What it does": f"From a patient's findings, it chooses between {listed(outcome_words(definition))}, "
                 "and says how far to trust the answer.",
                 "How it did": summary(result),
@@ -61,8 +62,9 @@ def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -
                 "Use": "As a second opinion beside a clinician's own, in research and teaching.",
                 "Directions": "Enter only what is known. Read the diagnoses that remain possible first, then whether "
                 "the answer is marked reliable.",
-                "Reliable means": "One diagnosis is left, it is stable, the patient is like the cohort, and at least "
-                f"{LEAST_PERCENT_RIGHT}% of {LEAST_TRACK_RECORD} or more such diagnoses were right.",
+                "Reliable means": f"One diagnosis is left; its probability for this patient is {SURE:.0%} or more, and "
+                f"its interval begins at {SURE_AT_LEAST:.0%} or more; it is stable; the patient is like the cohort; "
+                "and no published rule favours another.",
                 "Before use elsewhere": "Test it on patients from the place where it would be used.",
             },
         ),
@@ -79,7 +81,7 @@ def model_facts(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -
     )
 
 
-def _section(title: str, facts: dict[str, str], tables: tuple[Table, ...] = ()) -> Section:
+def _section(title: str, facts: dict[str, str], tables: tuple[ReportTable, ...] = ()) -> Section:
     return Section(title, tuple((name, words) for name, words in facts.items() if words), tables)
 
 
@@ -90,8 +92,8 @@ def _mechanism(cohort: Cohort, result: Evaluation) -> dict[str, str]:
     gaps = np.isnan(cohort.values[:, usable])
     return {
         "Outcome": "; ".join(f"{label}: {count:,} ({count / len(cohort):.0%})" for label, count in counts) + ".",
-        "Output": "A probability for each diagnosis, those that remain possible at an accepted error of "
-        f"{level(result.epsilon)}, and whether the answer is reliable.",
+        "Output": "A probability for each diagnosis with its interval, those that remain possible at an accepted "
+        f"error of {level(result.epsilon)}, and whether the answer is reliable.",
         "Population": definition.description or f"Patients like the {len(cohort):,} in this cohort's table.",
         "When": "Whenever findings are entered. A finding that is not known is left out, never guessed.",
         **{name: _inputs(cohort, fields) for name, fields in inputs.items()},
@@ -129,7 +131,7 @@ def _warnings(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> 
         "Too few patients": f"These can never be ruled out at this accepted error: {listed(rare)}." if rare else "",
         "Other patients": f"{ASSUMPTION} The probabilities reflect this cohort's mix of diagnoses.",
         "By sex": (miscalibration(stepwise) or "") if stepwise else "",
-        "Stopping early": f"{SEVERAL_LOOKS} {stopping_words(stepwise)}" if stepwise else "",
+        "Stopping early": f"{STOP_ONLY_WHEN_TOLD} {stopping_words(stepwise)}" if stepwise else "",
         "Not for": "Deciding on treatment or discharge, or for a patient marked unlike anyone in the cohort.",
         "Stop using it if": "Patients are often marked unlike the cohort, or errors exceed the figures above.",
     }

@@ -13,6 +13,11 @@ def chance(probability: float, decimals: int = 0) -> str:
     return f"{probability:.{decimals}%}"
 
 
+def chance_range(low: float, high: float) -> str:
+    ends = chance(low), chance(high)
+    return ends[0] if ends[0] == ends[1] else " to ".join(ends)
+
+
 def short_of_certain(probability: float) -> float:
     """The same for a column that must stay numeric to sort, and is shown with one decimal."""
     return min(max(probability, 0.001), 0.999)
@@ -37,6 +42,10 @@ def listed(words: Sequence[str], joiner: str = "and") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def patients_in_rows(patients: int, rows: int, kind: str = "patient") -> str:
+    return counted(patients, kind) + (f" in {rows:,} rows" if rows > patients else "")
 
 
 def capitalised(words: str) -> str:

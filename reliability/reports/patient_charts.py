@@ -5,8 +5,8 @@ import textwrap
 import plotly.graph_objects as go
 
 from reliability.clinical.records import Assessment
+from reliability.hedging.verdict import SURE
 from reliability.physicians.baseline import Baseline
-from reliability.physicians.course import SURE_ABOVE
 from reliability.reports.numbers import chance, p_value_text
 from reliability.reports.report import Chart
 from reliability.reports.style import BLUE, GREEN, GREY, ORANGE, TURNING_TICKS, figure, guide, literal
@@ -66,11 +66,11 @@ def p_values_chart(result: Assessment) -> Chart:
 
 
 def probability_axis(label: str) -> dict[str, object]:
-    ticks = [1 - SURE_ABOVE, 0.5, SURE_ABOVE]
+    ticks = [1 - SURE, 0.5, SURE]
     return {"title": wrapped(label, 24), "range": [-0.05, 1.15], "tickvals": ticks, "tickformat": ".0%"}
 
 
-RULE_LINES = [guide(y0=height, y1=height) for height in (1 - SURE_ABOVE, SURE_ABOVE)]
+RULE_LINES = [guide(y0=height, y1=height) for height in (1 - SURE, SURE)]
 
 
 def baseline_chart(baseline: Baseline) -> Chart:

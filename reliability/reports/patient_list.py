@@ -10,10 +10,11 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import PatientList
 from reliability.reports.files import Value, plain_data
 from reliability.reports.label_words import outcome_words, worded
-from reliability.reports.numbers import short_of_certain, tre_text
-from reliability.reports.report import Cell, Column, Table
+from reliability.reports.numbers import chance_range, short_of_certain, tre_text
+from reliability.reports.report import Cell, Column, ReportTable
 from reliability.reports.verdict_words import baseline_summary, verdict
 
+_SIDES = ("low", "high")
 _AS_THEY_ARE = ("tre", "tre_threshold", "best_fit", "confidence", "credibility", "unlike_cohort")
 
 
@@ -44,14 +45,14 @@ class AssessedList:
         )
         return list(rows[0]), [list(row.values()) for row in rows]
 
-    def overview(self) -> Table:
+    def overview(self) -> ReportTable:
         """For reading: the main figures of each patient. With two labels the probabilities are the positive one's."""
         labels = outcome_words(self.cohort.definition)
         of_label = f" of {labels[1]}" if len(labels) == 2 else ""
         columns = (
             *map(Column, (self.patients.identifier_column or "Row", "Verdict", "Likeliest")),
             Column(f"Probability{of_label}", "percent"),
-            *map(Column, ("Still possible", "Baseline")),
+            *map(Column, ("95% interval", "Still possible", "Baseline")),
             *(Column(name, "percent") for name in ("Confidence", "Credibility")),
             *map(Column, ("TRE", "Notes")),
         )
@@ -60,10 +61,12 @@ class AssessedList:
             if isinstance(result, Refusal):
                 return "Refused", *(None,) * (len(columns) - 3), result.error
             result = worded(result)
+            followed = labels[1] if of_label else result.diagnosis
             return (
                 verdict(result).status,
                 result.diagnosis,
-                short_of_certain(result.probabilities[labels[1] if of_label else result.diagnosis]),
+                short_of_certain(result.probabilities[followed]),
+                chance_range(*result.probability_intervals[followed]),
                 "; ".join(result.prediction_set) or "none",
                 baseline_summary(result.baseline),
                 short_of_certain(result.confidence),
@@ -75,7 +78,7 @@ class AssessedList:
         rows = tuple(
             (name, *cells(result)) for name, result in zip(self.patients.identifiers, self.results, strict=True)
         )
-        return Table("Patients", columns, rows)
+        return ReportTable("Patients", columns, rows)
 
     def _identified(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         column = self.patients.identifier_column
@@ -90,6 +93,9 @@ class AssessedList:
         def entry(mapping: str, label: str) -> Callable[[Assessment], Value]:
             return lambda result: getattr(result, mapping)[label]
 
+        def end(label: str, side: int) -> Callable[[Assessment], Value]:
+            return lambda result: result.probability_intervals[label][side]
+
         labels = self.cohort.labels
         return {
             "verdict": lambda result: verdict(result).headline,
@@ -97,6 +103,7 @@ class AssessedList:
             "reliable": attrgetter("reliable"),
             "prediction_set": lambda result: "; ".join(result.prediction_set),
             **{f"probability: {label}": entry("probabilities", label) for label in labels},
+            **{f"probability_{side}: {label}": end(label, at) for label in labels for at, side in enumerate(_SIDES)},
             **{f"p_value: {label}": entry("p_values", label) for label in labels},
             **{name: attrgetter(name) for name in _AS_THEY_ARE},
             "baseline_about": attrgetter("baseline.about"),

@@ -5,7 +5,7 @@ from datetime import date
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.reports.label_words import worded
-from reliability.reports.numbers import chance, p_value_text
+from reliability.reports.numbers import p_value_text
 from reliability.reports.one_page import Block, one_page
 from reliability.reports.patient_text import finding_texts, set_line
 from reliability.reports.verdict_words import (
@@ -14,9 +14,10 @@ from reliability.reports.verdict_words import (
     baseline_name,
     baseline_reading,
     baseline_summary,
+    cards,
+    chance_with_interval,
     checks,
     cohort_line,
-    measures,
     verdict,
 )
 from reliability.version import __version__
@@ -45,7 +46,7 @@ def patient_pdf(cohort: Cohort, result: Assessment, name: str = "") -> bytes:
         Block(
             ["A p-value says how well the findings fit a diagnosis; it is not the chance of having it."], scale=_SMALL
         ),
-        Block([f"{each.name}: {each.value}. {each.detail}" for each in measures(result)[1:3]], scale=_SMALL),
+        Block([f"{each.name}: {each.value}. {each.detail}" for each in cards(result)[1:3]], scale=_SMALL),
         _heading(f"{baseline_name(baseline.estimated)}: {baseline_summary(baseline)}"),
         Block([baseline_reading(baseline)]),
         _heading("What this rests on"),
@@ -65,6 +66,7 @@ def _diagnoses(result: Assessment) -> list[str]:
         return "possible" if label in result.prediction_set else "ruled out"
 
     return [
-        f"{label}: {state(label)}; probability {chance(probability)}; p-value {p_value_text(result.p_values[label])}"
-        for label, probability in sorted(result.probabilities.items(), key=lambda item: -item[1])
+        f"{label}: {state(label)}; probability {chance_with_interval(result, label)}; "
+        f"p-value {p_value_text(result.p_values[label])}"
+        for label in sorted(result.probabilities, key=lambda label: -result.probabilities[label])
     ]

@@ -11,9 +11,9 @@ from reliability.reports.verdict_words import (
     INTENDED_USE,
     baseline_name,
     baseline_summary,
+    cards,
     checks,
     cohort_line,
-    measures,
     verdict,
 )
 from reliability.version import __version__
@@ -35,7 +35,7 @@ def findings_line(definition: Definition, findings: Mapping[str, str | float]) -
 
 def patient_text(cohort: Cohort, result: Assessment) -> str:
     """Every figure of the answer."""
-    figures = (f"{measure.name}: {measure.value}. {measure.detail}".rstrip() for measure in measures(result))
+    figures = (f"{card.name}: {card.value}. {card.detail}".rstrip() for card in cards(result))
     return "\n".join([*_answer(result), *figures, *_basis(cohort, result)])
 
 
@@ -55,7 +55,7 @@ def set_line(result: Assessment) -> str:
 def _answer(result: Assessment) -> list[str]:
     words, tests = verdict(result), checks(result)
     failed = [f"{check.name.lower()} ({check.finding})" for check in tests if not check.passed]
-    status = f"{words.status}. Checks not met: {listed(failed)}." if failed else f"{words.status}: {tests[-1].finding}."
+    status = f"{words.status}. Checks not met: {listed(failed)}." if failed else f"{words.status}: every check is met."
     return [" ".join([words.headline, *words.sentences]), status, set_line(result)]
 
 
@@ -63,5 +63,5 @@ def _basis(cohort: Cohort, result: Assessment) -> list[str]:
     return [
         f"Findings: {findings_line(cohort.definition, result.findings)}.",
         *result.notes,
-        f"HedgeDx {__version__}, {result.model.upper()}. {cohort_line(cohort)} {INTENDED_USE}",
+        f"HedgeDx {__version__}, {result.model_title}. {cohort_line(cohort)} {INTENDED_USE}",
     ]

@@ -12,7 +12,7 @@ from reliability.reports.label_words import label_words, worded
 from reliability.reports.numbers import chance, listed
 from reliability.reports.patient_charts import wrapped
 from reliability.reports.patient_text import findings_line, value_text
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Chart, Column, Report, ReportTable
 from reliability.reports.style import BLUE, ORANGE, figure, guide
 from reliability.reports.verdict_words import baseline_chance, baseline_name, verdict
 from reliability.reports.work_up import followed_label
@@ -84,7 +84,7 @@ def _pushes_chart(definition: Definition, result: Reasons, toward: list[Push], a
     return Chart(f"What moves the model toward and away from {result.diagnosis}", plot, reading)
 
 
-def _similar_table(definition: Definition, result: Reasons) -> Table:
+def _similar_table(definition: Definition, result: Reasons) -> ReportTable:
     def row(similar: SimilarPatients) -> tuple[str, str]:
         theirs = {name: similar.findings.get(name, _NOT_KNOWN) for name in result.findings}
         differing = {name: _rounded(value) for name, value in theirs.items() if value != result.findings[name]}
@@ -101,7 +101,7 @@ def _similar_table(definition: Definition, result: Reasons) -> Table:
     )
     whose = "simulated patients" if definition.simulated else "patients"
     columns = (Column("Proved to have"), Column("What differs from this patient"))
-    return Table(f"The most similar {whose} in the cohort", columns, tuple(map(row, result.similar)), reading)
+    return ReportTable(f"The most similar {whose} in the cohort", columns, tuple(map(row, result.similar)), reading)
 
 
 def _rounded(value: str | float) -> str | float:
@@ -109,7 +109,7 @@ def _rounded(value: str | float) -> str | float:
     return value if isinstance(value, str) else float(f"{value:.3g}")
 
 
-def what_if_table(definition: Definition, entered: Assessment, supposed: Assessment) -> Table:
+def what_if_table(definition: Definition, entered: Assessment, supposed: Assessment) -> ReportTable:
     entered, supposed = worded(entered), worded(supposed)
     label, both = followed_label(entered), (entered, supposed)
     rows: list[tuple[str, ...]] = []
@@ -130,4 +130,4 @@ def what_if_table(definition: Definition, entered: Assessment, supposed: Assessm
         ),
     ]
     columns = tuple(map(Column, ("Finding or answer", "As entered", "Hypothetical")))
-    return Table("Hypothetical: not this patient's answer", columns, tuple(rows), NOT_CAUSES)
+    return ReportTable("Hypothetical: not this patient's answer", columns, tuple(rows), NOT_CAUSES)

@@ -27,7 +27,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Cells keep their full precision, and are rounded only when shown. All text is plain, never markup."""
 
     title: str
@@ -52,5 +52,5 @@ class Chart:
 class Report:
     title: str
     summary: tuple[str, ...]
-    parts: tuple[Chart | Table, ...]
+    parts: tuple[Chart | ReportTable, ...]
     notes: tuple[str, ...] = ()

@@ -7,49 +7,42 @@ from reliability.evaluation.next_test_check import Agreement, NextTestCheck
 from reliability.evaluation.stepwise import SexCalibration, Stepwise
 from reliability.reports.numbers import capitalised, level, listed
 from reliability.reports.patient_charts import wrapped
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Chart, Column, Report, ReportTable
 from reliability.reports.style import BLUE, GREY, ORANGE, figure
-from reliability.reports.work_up import SETTLED
-
-SEVERAL_LOOKS = (
-    "Stopping at the first single diagnosis looks at the patient several times, so it does not keep the guarantee "
-    "that holds for one look."
-)
+from reliability.reports.work_up import STOP_ONLY_WHEN_TOLD
 
 
 def stopping_words(result: Stepwise) -> str:
-    overall = result.overall
     by_label = "; ".join(f"{each.label} {each.stopping.value:.1%}" for each in result.by_label)
     return (
-        f"In this cohort, stopping early lost the true diagnosis for {overall.stopping.value:.1%} of {result.n:,} "
-        f"patients, against {overall.one_look.value:.1%} with one look at the end and an accepted error of "
-        f"{level(result.epsilon)}. By true diagnosis: {by_label}."
+        f"At an accepted error of {level(result.epsilon)}, the work-up stopped with a wrong diagnosis for "
+        f"{result.overall.stopping.value:.1%} of this cohort's {result.n:,} patients. By true diagnosis: {by_label}."
     )
 
 
 def stepwise_report(result: Stepwise, baseline: str) -> Report:
     later = result.steps[1:]
-    settled = (
-        f"If each patient stops at the first step that leaves one diagnosis, {result.settled:,} of {result.n:,} are "
-        f"settled, {result.wrong:,} of them wrongly. That spares {sum(step.spared for step in later):,} of the "
+    stopped = (
+        f"If each patient stops as soon as the work-up allows, {result.settled:,} of {result.n:,} stop with a "
+        f"diagnosis, {result.wrong:,} of them wrongly. That spares {sum(step.spared for step in later):,} of the "
         f"{sum(step.recorded for step in later):,} steps done after {result.steps[0].step}."
     )
     parts = (_settled_chart(result), _steps_table(result, baseline), _errors_table(result), by_sex_table(result))
     notes = (
-        "Each patient's sets come from models that had not seen that patient.",
-        "A patient who did not have a step passes it by. Gaps in the cohort's own rows get a neutral value.",
+        "Each patient was answered by models that had not seen that patient, and by a stopping rule chosen on others.",
+        "A patient who did not have a step passes it by.",
         f"{result.method}.",
     )
-    summary = (settled, f"{SEVERAL_LOOKS} {stopping_words(result)}")
+    summary = (stopped, f"{STOP_ONLY_WHEN_TOLD} {stopping_words(result)}")
     return Report("Work-up in steps", summary, tuple(filter(None, parts)), notes)
 
 
 def _settled_chart(result: Stepwise) -> Chart:
     settled, wrong = np.cumsum([(step.settled, step.wrong) for step in result.steps], axis=0).T
     groups = (
-        ("Settled rightly", settled - wrong, BLUE, ""),
-        ("Settled wrongly", wrong, ORANGE, "x"),
-        ("Not settled", result.n - settled, GREY, "."),
+        ("Stopped rightly", settled - wrong, BLUE, ""),
+        ("Stopped wrongly", wrong, ORANGE, "x"),
+        ("Not stopped", result.n - settled, GREY, "."),
     )
     rows = list(range(len(result.steps)))
     bars = [
@@ -72,15 +65,15 @@ def _settled_chart(result: Stepwise) -> Chart:
         f"{count / result.n:.0%} after {step.step} ({errors} wrongly)"
         for step, count, errors in zip(result.steps, settled, wrong, strict=True)
     )
-    return Chart("Settled by the end of each step", plot, f"Settled so far: {'; '.join(shares)}. {SETTLED}")
+    return Chart("Stopped by the end of each step", plot, f"Stopped so far: {'; '.join(shares)}.")
 
 
-def _steps_table(result: Stepwise, baseline: str) -> Table:
+def _steps_table(result: Stepwise, baseline: str) -> ReportTable:
     names = (
         "Had the step",
         "Spared it",
-        "First settled here",
-        "Settled wrongly",
+        "Stopped here",
+        "Stopped wrongly",
         f"{baseline}: sure",
         "Sure but wrong",
     )
@@ -88,23 +81,23 @@ def _steps_table(result: Stepwise, baseline: str) -> Table:
         (capitalised(s.step), s.recorded, s.spared, s.settled, s.wrong, s.baseline_settled, s.baseline_wrong)
         for s in result.steps
     )
-    reading = "Spared are those who had the step but were settled before it. The baseline stops above 90% or below 10%."
-    return Table("Step by step", (Column("Step"), *(Column(name, "count") for name in names)), rows, reading)
+    reading = "Spared are those who had the step but could stop before it. The baseline stops above 90% or below 10%."
+    return ReportTable("Step by step", (Column("Step"), *(Column(name, "count") for name in names)), rows, reading)
 
 
-def _errors_table(result: Stepwise) -> Table:
+def _errors_table(result: Stepwise) -> ReportTable:
     columns = (
         Column("True diagnosis"),
         Column("Patients", "count"),
-        Column("Stopping at the first single diagnosis", "percent"),
-        Column("One look, at the end", "percent"),
+        Column("By stopping wrongly", "percent"),
+        Column("From the set, at one last look", "percent"),
     )
     rows = tuple((e.label or "All patients", e.n, e.stopping, e.one_look) for e in (result.overall, *result.by_label))
     reading = (
-        f"With 95% intervals. The accepted error of {level(result.epsilon)} covers only the last column. "
-        "A patient who is never settled keeps the set of the last step done."
+        f"With 95% intervals. The accepted error of {level(result.epsilon)} is the bound for each "
+        "column, within sampling error."
     )
-    return Table("How often the true diagnosis is lost", columns, rows, reading)
+    return ReportTable("How often the true diagnosis is lost", columns, rows, reading)
 
 
 def miscalibration(result: Stepwise) -> str | None:
@@ -121,7 +114,7 @@ def miscalibration(result: Stepwise) -> str | None:
     return f"The probability runs {listed(off)}." if off else None
 
 
-def by_sex_table(result: Stepwise) -> Table | None:
+def by_sex_table(result: Stepwise) -> ReportTable | None:
     if not result.by_sex:
         return None
     about = result.labels[1] if len(result.labels) == 2 else "the model's diagnosis"
@@ -134,7 +127,7 @@ def by_sex_table(result: Stepwise) -> Table | None:
     )
     rows = tuple((capitalised(each.step), each.sex, each.n, each.predicted, each.observed) for each in result.by_sex)
     reading = miscalibration(result) or "At every step, the mean probability is within the interval for both sexes."
-    return Table("Are the probabilities right for each sex?", columns, rows, reading)
+    return ReportTable("Are the probabilities right for each sex?", columns, rows, reading)
 
 
 def next_test_check_report(result: NextTestCheck) -> Report:
@@ -152,10 +145,10 @@ def next_test_check_report(result: NextTestCheck) -> Report:
             "toss and 1 is perfect."
         )
 
-    def table(name: str, first: str, groups: tuple[Agreement, ...]) -> Table:
+    def table(name: str, first: str, groups: tuple[Agreement, ...]) -> ReportTable:
         columns = (Column("Estimates", "count"), Column("Estimated", "percent"), Column("Happened", "percent"))
         rows = tuple((capitalised(each.name), each.n, each.estimated, each.observed) for each in groups)
-        return Table(name, (Column(first), *columns), rows)
+        return ReportTable(name, (Column(first), *columns), rows)
 
     parts = (table("By step", "Step", result.by_step), table("By size of estimate", "Estimate", result.by_band))
     notes = (

@@ -5,10 +5,10 @@ from typing import Literal
 
 from reliability.clinical.records import Assessment
 from reliability.cohorts.cohort import Cohort
-from reliability.hedging.verdict import LEAST_PERCENT_RIGHT, LEAST_TRACK_RECORD
+from reliability.hedging.verdict import SURE, SURE_AT_LEAST
 from reliability.physicians.baseline import Baseline
 from reliability.reports.label_words import worded
-from reliability.reports.numbers import chance, level, listed, p_value_text, tre_text
+from reliability.reports.numbers import chance, chance_range, level, listed, p_value_text, patients_in_rows, tre_text
 
 INTENDED_USE = "For research and teaching. Not a certified medical device; the decision stays with the clinician."
 ASSUMPTION = (
@@ -18,7 +18,7 @@ ASSUMPTION = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class VerdictWords:
     tone: Literal["reliable", "uncertain", "unlike"]
     status: str
     headline: str
@@ -33,7 +33,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Measure:
+class Card:
     name: str
     value: str
     detail: str
@@ -41,11 +41,11 @@ class Measure:
 
 
 def cohort_line(cohort: Cohort) -> str:
-    patients = "patients, simulated, for teaching" if cohort.definition.simulated else "patients"
-    return f"Cohort: {cohort.definition.title}, {len(cohort):,} {patients}."
+    patients = patients_in_rows(len(cohort), len(cohort) + cohort.repeats)
+    return f"Cohort: {cohort.definition.title}, {patients}{', simulated, for teaching' * cohort.definition.simulated}."
 
 
-def verdict(result: Assessment) -> Verdict:
+def verdict(result: Assessment) -> VerdictWords:
     """The headline follows the set: it names one diagnosis alone only when the set is that diagnosis alone."""
     result = worded(result)
     headline, *sentences = _what_remains(result)
@@ -57,10 +57,10 @@ def verdict(result: Assessment) -> Verdict:
         sentences.append(disagreement)
     if result.unlike_cohort:
         warning = "This patient is unlike anyone in the cohort."
-        return Verdict("unlike", "Do not rely on this", warning, ("Check the findings.", headline, *sentences))
+        return VerdictWords("unlike", "Do not rely on this", warning, ("Check the findings.", headline, *sentences))
     if result.reliable:
-        return Verdict("reliable", "Reliable", headline, tuple(sentences))
-    return Verdict("uncertain", "Not reliable on its own", headline, tuple(sentences))
+        return VerdictWords("reliable", "Reliable", headline, tuple(sentences))
+    return VerdictWords("uncertain", "Not reliable on its own", headline, tuple(sentences))
 
 
 def _what_remains(result: Assessment) -> list[str]:
@@ -71,10 +71,14 @@ def _what_remains(result: Assessment) -> list[str]:
         return [f"The findings fit {diagnosis} only.", f"Probability {_against_cohort(result, diagnosis)}."]
     if not result.prediction_set:
         return ["No diagnosis fits these findings well.", likeliest]
+    if len(result.prediction_set) == 1 and not possible:
+        ruled_out = [label for label in result.probabilities if label not in result.prediction_set]
+        return [f"The findings do not fit {listed(ruled_out, 'or')} well.", likeliest]
     if len(result.prediction_set) == 1:
         (label,) = result.prediction_set
         lesser = "the less likely" if two_labels else "not the likeliest"
-        return [f"The findings point to {label}, which is still {lesser}: {_against_cohort(result, label)}.", likeliest]
+        shares = f"{chance(result.probabilities[label])}, against {chance(result.prevalence[label])} in the cohort"
+        return [f"The findings point to {label}, which is still {lesser}: {shares}.", likeliest]
     if two_labels:
         return [f"Both remain possible: {listed(result.prediction_set)}.", likeliest]
     if len(possible) == len(result.probabilities):
@@ -87,7 +91,12 @@ def _what_remains(result: Assessment) -> list[str]:
 
 
 def _against_cohort(result: Assessment, label: str) -> str:
-    return f"{chance(result.probabilities[label])}, against {chance(result.prevalence[label])} in the cohort"
+    return f"{chance_with_interval(result, label)}, against {chance(result.prevalence[label])} in the cohort"
+
+
+def chance_with_interval(result: Assessment, label: str) -> str:
+    own, interval = chance(result.probabilities[label]), chance_range(*result.probability_intervals[label])
+    return own if own == interval else f"{own} (95% interval {interval})"
 
 
 def baseline_name(estimated: bool) -> str:
@@ -105,29 +114,36 @@ def _disagreement(result: Assessment) -> str | None:
 
 
 def checks(result: Assessment) -> tuple[Check, ...]:
-    """The four tests behind "reliable", each with what was found."""
+    """The tests behind "reliable", each with what was found. Only a published rule can oppose the model."""
     result = worded(result)
-    passed = result.checks
-    record = (
-        f"right in {passed.precedents_right} of the {passed.precedents} cohort patients given {result.diagnosis} "
-        "as their one stable diagnosis"
-    )
-    if not passed.precedents:
-        record = f"no cohort patient was given {result.diagnosis} as their one stable diagnosis"
-    too_few = passed.precedents < LEAST_TRACK_RECORD
-    needed = f"{LEAST_TRACK_RECORD} patients are needed" if too_few else f"{LEAST_PERCENT_RIGHT}% is needed"
-    remaining = len(result.prediction_set)
+    passed, remaining = result.checks, len(result.prediction_set)
     others = "nothing fits" if remaining == 0 else "another fits better" if remaining == 1 else f"{remaining} remain"
+    rule = Check(passed.unopposed, "Physicians' rule", "not against it" if passed.unopposed else "favours another")
     return (
         Check(passed.alone, "One diagnosis", "all others are ruled out" if passed.alone else others),
+        Check(passed.proven, "Likely enough", _likelihood(result)),
         Check(passed.stable, "Stable", _stability(result).lower()),
-        Check(
-            passed.familiar,
-            "Like the cohort",
-            "similar patients were seen" if passed.familiar else "no one similar was seen",
-        ),
-        Check(passed.proven, "Track record", record if passed.proven else f"{record}; {needed}"),
+        Check(passed.familiar, "Like the cohort", _familiarity(result)),
+        *[rule] * (not result.baseline.estimated),
     )
+
+
+def _likelihood(result: Assessment) -> str:
+    passed = result.checks
+    if result.probabilities[result.diagnosis] < SURE:
+        return f"under the {SURE:.0%} needed"
+    if not passed.proven:
+        return f"its interval reaches under {SURE_AT_LEAST:.0%}, as too few patients bear it out"
+    record = f"; right for {passed.precedents_right} of the {passed.precedents} cohort patients who were as sure"
+    return f"{SURE:.0%} or more{record if passed.precedents else ''}"
+
+
+def _familiarity(result: Assessment) -> str:
+    if result.checks.familiar:
+        return "similar patients were seen"
+    if result.unlike_cohort:
+        return "no one similar was seen"
+    return "a finding is beyond its range" if not result.checks.in_range else "too few had all of these findings"
 
 
 def _stability(result: Assessment) -> str:
@@ -136,24 +152,24 @@ def _stability(result: Assessment) -> str:
     return "Above the threshold" if result.checks.stable else "Below the threshold"
 
 
-def measures(result: Assessment) -> tuple[Measure, ...]:
+def cards(result: Assessment) -> tuple[Card, ...]:
     """The figures that stand side by side under the verdict."""
     result = worded(result)
     return _probability(result), _tre(result), _conformal(result), _baseline(result.baseline)
 
 
-def _probability(result: Assessment) -> Measure:
+def _probability(result: Assessment) -> Card:
     labels = list(result.probabilities)
     label = labels[1] if len(labels) == 2 else result.diagnosis
-    detail = ""
+    detail = f"95% interval: {chance_range(*result.probability_intervals[label])}."
     if matches := result.matches:
         had = matches.outcomes[label]
-        detail = f"Observed in {had} of the {matches.patients} cohort patients with the same categorical findings."
-    meaning = f"The {result.model.upper()}'s estimate, calibrated on patients it had not seen."
-    return Measure(f"Model: probability of {label}", chance(result.probabilities[label]), detail, meaning)
+        detail += f" Observed in {had} of the {matches.patients} cohort patients with the same categorical findings."
+    meaning = f"The {result.model_title}'s estimate, calibrated on patients it had not seen."
+    return Card(f"Model: probability of {label}", chance(result.probabilities[label]), detail, meaning)
 
 
-def _tre(result: Assessment) -> Measure:
+def _tre(result: Assessment) -> Card:
     if result.tre_threshold is not None:
         threshold = f"threshold {tre_text(result.tre_threshold)}"
     elif result.checks.stable:
@@ -164,30 +180,28 @@ def _tre(result: Assessment) -> Measure:
     place = "Less stable than nearly all of" if result.tre_percentile < 1 else f"At least as stable as {rank}"
     detail = f"{place} the cohort. TRE {tre_text(result.tre)}; {threshold}."
     meaning = "Transductive reliability: how little the model moves when taught its own answer."
-    return Measure("Stability (TRE)", _stability(result), detail, meaning)
+    return Card("Stability (TRE)", _stability(result), detail, meaning)
 
 
-def _conformal(result: Assessment) -> Measure:
+def _conformal(result: Assessment) -> Card:
     value = f"{chance(result.confidence, 1)} · {chance(result.credibility, 1)}"
     meaning = "Confidence: how firmly all else is ruled out. Credibility: how typical a case of it this is."
-    return Measure("Confidence · credibility", value, f"In the best fit, {result.best_fit}.", meaning)
+    return Card("Confidence · credibility", value, f"In the best fit, {result.best_fit}.", meaning)
 
 
 def baseline_chance(baseline: Baseline) -> str:
-    last = baseline.steps[-1]
-    low, high = chance(last.low), chance(last.high)
-    return low if low == high else f"{low} to {high}"
+    return chance_range(baseline.steps[-1].low, baseline.steps[-1].high)
 
 
 def baseline_summary(baseline: Baseline) -> str:
     return f"{baseline_chance(baseline)} for {baseline.about}, {baseline.verdict}"
 
 
-def _baseline(baseline: Baseline) -> Measure:
+def _baseline(baseline: Baseline) -> Card:
     rule = "By the rule, over 90% is a reliable positive and under 10% a reliable negative."
     detail = f"{baseline.verdict.capitalize()}{', estimated from the cohort' if baseline.estimated else ''}."
     name = f"{baseline_name(baseline.estimated)}: probability of {baseline.about}"
-    return Measure(name, baseline_chance(baseline), detail, rule)
+    return Card(name, baseline_chance(baseline), detail, rule)
 
 
 def p_values_reading(result: Assessment) -> str:

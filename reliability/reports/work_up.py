@@ -8,14 +8,18 @@ import plotly.graph_objects as go
 from reliability.clinical.next_test import LEAST_SIMILAR, NextTest, NextTests
 from reliability.clinical.records import Assessment
 from reliability.clinical.work_up import WorkUpStep
-from reliability.reports.label_words import worded
-from reliability.reports.numbers import capitalised, chance, listed
+from reliability.reports.label_words import label_words, worded
+from reliability.reports.numbers import capitalised, chance, level, listed
 from reliability.reports.patient_charts import probability_axis, wrapped
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Chart, Column, Report, ReportTable
 from reliability.reports.style import BLUE, GREEN, TURNING_TICKS, figure
 from reliability.reports.verdict_words import baseline_chance, baseline_name, baseline_summary, verdict
 
 SETTLED = "Settled means that one diagnosis is left, which can still be wrong or not reliable."
+STOP_ONLY_WHEN_TOLD = (
+    "Each look at a patient is one more chance to lose the true diagnosis, so stopping needs firmer evidence than a "
+    "single answer does."
+)
 _TICK_CHARACTERS = 56
 """What fits across the chart, for all steps together."""
 
@@ -26,20 +30,35 @@ def followed_label(result: Assessment) -> str:
 
 
 def work_up_report(steps: Sequence[WorkUpStep]) -> Report:
-    steps = [replace(step, assessment=step.assessment and worded(step.assessment)) for step in steps]
-    done = [(step.name, step.assessment) for step in steps if step.assessment]
-    final = done[-1][1]
-    return Report("Work-up", (_course(done),), (_work_up_chart(steps, final), _work_up_table(steps, final)))
+    steps = list(map(_worded, steps))
+    final = [step.assessment for step in steps if step.assessment][-1]
+    guarantee = (
+        f"{STOP_ONLY_WHEN_TOLD} Stopping as soon as it is allowed misses a diagnosis in at most "
+        f"{level(final.epsilon)} of the patients who have it, over the whole work-up. It is not the same as Reliable."
+    )
+    parts = (_work_up_chart(steps, final), _work_up_table(steps, final, guarantee))
+    return Report("Work-up", (_course([step for step in steps if step.assessment], steps[-1]),), parts)
 
 
-def _course(done: Sequence[tuple[str, Assessment]]) -> str:
-    single = [(name, result.prediction_set) for name, result in done if len(result.prediction_set) == 1]
-    if not single:
-        return "No step so far has left a single diagnosis."
-    (name, first), final = single[0], done[-1][1].prediction_set
-    if final != first:
-        return f"After {name}, only {first[0]} was left, but later findings changed that. The last step counts."
-    return f"A single diagnosis, {first[0]}, was first left after {name}."
+def _worded(step: WorkUpStep) -> WorkUpStep:
+    if step.assessment is None:
+        return step
+    stop_with = step.stop_with and label_words(step.assessment.outcome, step.stop_with)
+    return replace(step, assessment=worded(step.assessment), stop_with=stop_with)
+
+
+def _course(done: Sequence[WorkUpStep], last_step: WorkUpStep) -> str:
+    first, now = next((step for step in done if step.stop_with), None), done[-1]
+    if first is None:
+        return "No step gave evidence firm enough to stop with." if now is last_step else "It is too early to stop."
+    if first is now:
+        return f"The work-up may stop here, with {now.stop_with}."
+    if now.stop_with == first.stop_with:
+        return f"The work-up may stop with {now.stop_with}, and could have since {first.name}."
+    return (
+        f"After {first.name} the work-up could have stopped with {first.stop_with}, but later findings changed that. "
+        "The last step counts."
+    )
 
 
 def _set_words(result: Assessment) -> str:
@@ -50,7 +69,7 @@ def _set_words(result: Assessment) -> str:
 
 
 def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
-    label, rule, model = followed_label(final), baseline_name(final.baseline.estimated), final.model.upper()
+    label, rule, model = followed_label(final), baseline_name(final.baseline.estimated), final.model_title
     done = {place: step.assessment for place, step in enumerate(steps) if step.assessment}
     ours = [result.probabilities[label] for result in done.values()]
     theirs = [result.baseline.probabilities[label] for result in done.values()]
@@ -83,7 +102,7 @@ def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
     def tick(step: WorkUpStep) -> str:
         lines = ["not done"]
         if result := step.assessment:
-            lines = [_set_words(result), "✓ reliable" if result.reliable else "not reliable"]
+            lines = [_set_words(result), "■ may stop" if step.stop_with else "no stop"]
         return "<br>".join([f"<b>{wrapped(capitalised(step.name), width)}</b>", *(wrapped(x, width) for x in lines)])
 
     x_axis = {"tickvals": list(range(len(steps))), "ticktext": list(map(tick, steps)), **TURNING_TICKS}
@@ -102,21 +121,22 @@ def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
     return Chart(f"Probability of {label} after each step", plot, reading)
 
 
-def _work_up_table(steps: Sequence[WorkUpStep], final: Assessment) -> Table:
+def _work_up_table(steps: Sequence[WorkUpStep], final: Assessment, guarantee: str) -> ReportTable:
     def row(step: WorkUpStep) -> tuple[str, ...]:
         name, result = capitalised(step.name), step.assessment
         if result is None:
-            return name, "not done", "", ""
+            return name, "not done", "", "", ""
         return (
             name if step.known == step.findings else f"{name} ({step.known} of {step.findings} findings)",
             listed(result.prediction_set) or "none fits",
+            f"Yes, with {step.stop_with}" if step.stop_with else "No",
             verdict(result).status,
             baseline_summary(result.baseline),
         )
 
-    names = ("After", "Still possible", "Verdict", baseline_name(final.baseline.estimated))
-    reading = "Each step uses only the findings known by then. The last one done is the answer above."
-    return Table("The answer after each step", tuple(map(Column, names)), tuple(map(row, steps)), reading)
+    names = ("After", "Still possible", "May stop", "Verdict", baseline_name(final.baseline.estimated))
+    reading = f"Each step uses only the findings known by then, and the last one done is the answer above. {guarantee}"
+    return ReportTable("The answer after each step", tuple(map(Column, names)), tuple(map(row, steps)), reading)
 
 
 def next_test_report(result: NextTests, too_few: Sequence[str] = ()) -> Report:
@@ -131,7 +151,9 @@ def next_test_report(result: NextTests, too_few: Sequence[str] = ()) -> Report:
         "Similar patients are the cohort's nearest on what is known now, who were unsettled then and had the step. "
         f"Each step is taken alone. {SETTLED} Risk, cost and delay are not weighed: this is not advice to test."
     )
-    table = Table("The chance that each step settles it", columns, tuple(map(_next_test_row, result.tests)), reading)
+    table = ReportTable(
+        "The chance that each step settles it", columns, tuple(map(_next_test_row, result.tests)), reading
+    )
     limit = [f"The cohort has too few patients like this with {listed(too_few)} to rule that out."] if too_few else []
     return Report("Next test", (_outlook(result), *limit), (table,))
 

@@ -63,7 +63,8 @@ def _warm_up(imported: threading.Event) -> None:
         imported.set()
     from reliability.clinical.assessment import assess
     from reliability.cohorts.catalog import list_cohorts, load_cohort
+    from reliability.models.registry import clinical_models
 
     cohort = load_cohort(list_cohorts()[0].name)
-    for model in ("svm", "rvm"):
+    for model in clinical_models():
         assess(cohort, next(iter(cohort.definition.examples.values())), model)

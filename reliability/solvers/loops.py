@@ -30,7 +30,8 @@ def _cached(**options: Any) -> Compiler:
 compiled = _cached(_nrt=False, **_FAST)
 allocating = _cached(_nrt=True, **_FAST)
 """For a function that makes arrays. The others are given all that they use."""
-subroutine: Compiler = njit(**_FAST | {"nogil": True, "_nrt": False, "no_cpython_wrapper": True})
+_CALLEE_ONLY: dict[str, Any] = {"nogil": True, "_nrt": False, "no_cpython_wrapper": True}
+subroutine: Compiler = njit(**_FAST, **_CALLEE_ONLY)
 """For functions that only compiled code calls. It compiles faster, but calling one from Python crashes."""
 exact = _cached()
 """For a function whose arithmetic must keep its order."""

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from reliability import InputError, assess, load_cohort
-from reliability.clinical import prepared
+from reliability.clinical import findings_model
 from reliability.clinical.assessment import assess_values
+from reliability.clinical.context import NOT_CONVERGED
 from reliability.cohorts.patients import describe_findings
+from reliability.solvers.rvm.search import Search
 from tests.tables import cohort_of, logistic_patients, table_of
 
 MODELS = ["svm", "rvm"]
@@ -77,7 +79,7 @@ def test_a_finding_that_the_cohort_never_recorded_is_named_and_not_used():
     swiss = load_cohort("cad-switzerland")
     result = assess(swiss, {"age": 60, "cholesterol": 300})
     assert result.p_values == assess(swiss, {"age": 60}).p_values
-    assert "Total cholesterol is not used" in result.notes[0]
+    assert "Total cholesterol is not used: too few of the cohort had it recorded." in result.notes
     assert result.too_few_to_rule_out == ("No CAD",)
     with pytest.raises(InputError, match="at least one is needed"):
         assess(swiss, {"cholesterol": 300})
@@ -132,8 +134,8 @@ def test_row_order_column_order_and_label_spelling_change_nothing(model):
 
 
 def test_users_who_need_the_same_model_fit_it_once_and_one_changed_cell_is_another_model(monkeypatch):
-    cohort, fits, build = cohort_of(*logistic_patients(400, np.ones(3), seed=11)), [], prepared.build_hedger
-    monkeypatch.setattr(prepared, "build_hedger", lambda *parts: fits.append(1) or build(*parts))
+    cohort, fits, build = cohort_of(*logistic_patients(400, np.ones(3), seed=11)), [], findings_model.calibrated_model
+    monkeypatch.setattr(findings_model, "calibrated_model", lambda *parts: fits.append(1) or build(*parts))
     users = [threading.Thread(target=assess, args=(cohort, {"f0": 1}, "rvm")) for _ in range(4)]
     for user in users:
         user.start()
@@ -144,3 +146,26 @@ def test_users_who_need_the_same_model_fit_it_once_and_one_changed_cell_is_anoth
     values[217, 0] += 1e-3
     assess(replace(cohort, values=values), {"f0": 1}, "rvm")
     assert len(fits) == 2
+
+
+def test_a_value_beyond_the_range_or_the_physicians_rule_withholds_the_mark(cad, ill):
+    old = assess(cad, ill | {"age": 84})
+    assert old.checks.proven and not (old.unlike_cohort or old.checks.familiar or old.reliable)
+    assert not assess(
+        cad, {"age": 35, "sex": "female", "chest_pain": "typical", "peak_heart_rate": 90}
+    ).checks.unopposed
+
+
+def test_a_label_of_three_patients_is_never_ruled_out_and_nobody_is_reliable():
+    X, y = logistic_patients(300, np.array([4.0, 4.0]))
+    result = assess(cohort_of(X, np.where(np.arange(300) < 3, 2, y)), {"f0": 1.5, "f1": 1.0})
+    assert (result.diagnosis, result.too_few_to_rule_out, result.reliable) == ("1", ("2",), False)
+
+
+def test_a_model_that_did_not_converge_says_so_and_is_not_reliable(monkeypatch):
+    X, y = logistic_patients(300, np.array([4.0, 4.0]))
+    patient, run = {"f0": 1.0, "f1": 1.0}, Search.run
+    assert assess(cohort_of(X, y), patient, "rvm").reliable
+    monkeypatch.setattr(Search, "run", lambda *arguments: run(*arguments) and False)
+    result = assess(cohort_of(X[1:], y[1:]), patient, "rvm")
+    assert NOT_CONVERGED in result.notes and not result.reliable

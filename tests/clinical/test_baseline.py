@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import CategoricalNB
 
 from reliability import InputError, assess, load_cohort
 from reliability.cohorts.catalog import load_definition
 from reliability.cohorts.patients import read_findings
-from reliability.physicians.baseline import baseline_course, cohort_baseline
+from reliability.physicians.baseline import baseline_course
 from reliability.physicians.published import table_course
-from tests.tables import table_of
+from reliability.physicians.simple_bayes import SimpleBayes
+from tests.tables import cohort_of, table_of
 
 MAN = {"age": 55, "sex": "male", "chest_pain": "atypical"}
 
@@ -25,7 +27,8 @@ def test_the_worked_example():
 
 def test_cleveland_check_values():
     cad = load_cohort("cad")
-    probabilities, settled = cohort_baseline(cad, cad.values)
+    course = baseline_course(cad, cad.values)
+    probabilities, settled = course.probabilities, course.reliable_label
     assert roc_auc_score(cad.outcome, probabilities[:, 1]) == pytest.approx(0.901, abs=5e-4)
     assert [np.sum(settled[cad.outcome == truth] == said) for truth in (1, 0) for said in (1, 0)] == [105, 6, 17, 76]
 
@@ -91,8 +94,22 @@ def test_simple_bayes_equals_scikit_learns_and_skips_a_gap():
     X = (y[:, None] + rng.binomial(2, 0.3, size=(300, 3))) % 3
     words = np.array(["a", "b", "c"])
     cohort = load_cohort(table_of({"p": words[X[:, 0]], "q": words[X[:, 1]], "r": words[X[:, 2]], "y": y}), outcome="y")
-    prior = (np.bincount(cohort.outcome) + 1) / 303
-    oracle = CategoricalNB(class_prior=prior).fit(cohort.values[:, :2], cohort.outcome)
-    course = baseline_course(cohort, cohort.values * [1, 1, np.nan])
-    assert course.estimated
-    assert course.probabilities == pytest.approx(oracle.predict_proba(cohort.values[:, :2]))
+    oracle = CategoricalNB(fit_prior=False).fit(cohort.values[:, :2], cohort.outcome)
+    evidence = SimpleBayes(cohort).evidence(cohort.values * [1, 1, np.nan], (0, 1, 2))
+    assert softmax(evidence, axis=1) == pytest.approx(oracle.predict_proba(cohort.values[:, :2]))
+    assert baseline_course(cohort, cohort.values).estimated
+
+
+def test_simple_bayes_does_not_count_one_finding_ten_times():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    sign = rng.random(600) < np.where(y, 0.7, 0.3)
+    cohort = cohort_of(1 * (sign[:, None] ^ (rng.random((600, 10)) < 0.02)), y)
+    result = assess(cohort, {f"f{k}": "yes" for k in range(10)}).baseline
+    assert (result.probabilities["1"], result.verdict) == (pytest.approx(0.7, abs=0.05), "uncertain")
+
+
+def test_simple_bayes_is_not_called_reliable_on_a_handful():
+    y = np.arange(16) % 2
+    result = assess(cohort_of(np.column_stack([y, y, np.arange(16) % 3]), y), {"f0": "yes", "f1": "yes"}).baseline
+    assert (result.probabilities["1"] > 0.85, result.verdict) == (True, "uncertain")

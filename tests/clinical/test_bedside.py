@@ -124,3 +124,15 @@ def test_what_if_answers_for_a_copy():
     assert supposed == assess(CAD, FULL | {"thallium": "normal", "calcified_vessels": None})
     with pytest.raises(InputError, match="550"):
         what_if(CAD, findings, {"age": 550})
+
+
+def test_one_diagnosis_at_one_look_is_not_yet_a_stop_and_a_later_step_changes_no_earlier_stop():
+    single = stops = 0
+    for values in CAD.values[:60]:
+        findings = describe_findings(CAD.definition, values)
+        history = {name: value for name, value in findings.items() if CAD.definition.field(name).step == "history"}
+        first, *later = work_up(CAD, history)
+        assert first == work_up(CAD, findings)[0] and {step.stop_with for step in later} == {None}
+        assert first.stop_with is None or first.assessment.prediction_set == (first.stop_with,)
+        single, stops = single + (len(first.assessment.prediction_set) == 1), stops + bool(first.stop_with)
+    assert 0 < stops < single

@@ -1,17 +1,17 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from reliability import InputError, Method, assess, evaluate, load_cohort
 from reliability.clinical.next_test import next_tests
-from reliability.clinical.prepared import fields_by_step
+from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.patients import describe_findings
+from reliability.evaluation import stepwise
 from reliability.evaluation.next_test_check import FOLDS, check_next_tests
 from reliability.evaluation.scored import score_cohort
 from reliability.evaluation.stepwise import evaluate_stepwise
-from reliability.hedging.resampling import fold_numbers
+from reliability.hedging.splitter import Splitter
 from tests.stepped import stepped_cohort
 
 CAD = load_cohort("cad")
@@ -21,42 +21,44 @@ CAD = load_cohort("cad")
     ("cohort", "method", "epsilon"),
     [(CAD, Method(), 0.05), (stepped_cohort(90, ("a", "b", "c")), Method("rvm", conformal="split"), 0.2)],
 )
-def test_the_counts_equal_a_walk_through_each_patient(cohort, method, epsilon):
-    sets = {
-        step: score_cohort(cohort, method, epsilon, used=used).sets for step, used in fields_by_step(cohort).items()
-    }
+def test_the_counts_equal_a_walk_through_each_patient(cohort, method, epsilon, monkeypatch):
+    monkeypatch.setattr(stepwise, "stopping_levels", lambda p_values, y, n_labels, epsilon: epsilon / 2)
+    looks = {step: score_cohort(cohort, method, epsilon, used=used) for step, used in fields_by_step(cohort).items()}
     counts, lost = Counter(), []
     for row, (values, truth) in enumerate(zip(cohort.values, cohort.outcome, strict=True)):
         had = {cohort.definition.field(name).step for name in describe_findings(cohort.definition, values)}
-        stopped = False
-        for step in (step for step in sets if step in had):
-            if stopped:
+        stop = None
+        for step in (step for step in looks if step in had):
+            if stop is not None:
                 counts[step, "spared"] += 1
                 continue
-            last = sets[step][row]
-            stopped = last.sum() == 1
-            counts[step, "settled"] += stopped
-            counts[step, "wrong"] += stopped and not last[truth]
-        lost.append(not last[truth])
+            own = looks[step].predictions
+            remaining, best = np.flatnonzero(own.p_values[row] > epsilon / 2).tolist(), own.diagnosis[row]
+            clear = own.p_values[row, best] > epsilon and own.intervals[row, best, 0] > 0.5 and not own.unlike[row]
+            stop = best if remaining == [best] and clear else None
+            counts[step, "settled"] += stop is not None
+            counts[step, "wrong"] += stop not in (None, truth)
+        lost.append(stop not in (None, truth))
 
     result = evaluate_stepwise(cohort, method, epsilon)
     for step in result.steps:
         assert (step.spared, step.settled, step.wrong) == tuple(
             counts[step.step, what] for what in ("spared", "settled", "wrong")
         )
-    assert result.overall.stopping.value == np.mean(lost)
+    assert result.settled and result.overall.stopping.value == np.mean(lost)
     for label, group in enumerate(result.by_label):
         assert group.stopping.value == np.mean(np.array(lost)[cohort.outcome == label])
 
 
-def test_stopping_early_loses_more_than_one_look():
+def test_the_cohort_stops_by_the_whole_work_ups_guarantee():
     result = evaluate_stepwise(CAD)
-    assert result.overall.one_look.value == evaluate(CAD).error_rate <= 0.05 < result.overall.stopping.low
+    assert result.overall.one_look.value == evaluate(CAD).error_rate
+    assert result.overall.stopping.value < 0.06 and result.settled > 0.4 * len(CAD)
 
 
 def test_calibration_by_sex_needs_such_a_field():
     groups = evaluate_stepwise(CAD).by_sex
-    women, probabilities = CAD.values[:, 1] == 0, evaluate(CAD).patients.hedges.probabilities[:, 1]
+    women, probabilities = CAD.values[:, 1] == 0, evaluate(CAD).patients.predictions.probabilities[:, 1]
     assert [(each.step, each.sex) for each in groups] == [
         (s, x) for s in CAD.definition.steps for x in ("female", "male")
     ]
@@ -72,11 +74,11 @@ def test_next_test_estimates_come_true_on_held_out_patients():
 
 
 def test_a_forecast_is_what_a_cohort_without_that_patient_shows():
-    folds = fold_numbers(np.nan_to_num(CAD.values), CAD.outcome, 0, FOLDS)
+    folds = Splitter.of(CAD.values, CAD.outcome, 0).folds(FOLDS)
     for forecast in check_next_tests(CAD).forecasts[::60]:
         (position,) = np.flatnonzero(CAD.rows == forecast.row)
         kept = folds != folds[position]
-        rest = replace(CAD, values=CAD.values[kept], outcome=CAD.outcome[kept], rows=CAD.rows[kept])
+        rest = CAD.among(kept)
         steps, findings = CAD.definition.steps, describe_findings(CAD.definition, CAD.values[position])
         done = steps[: steps.index(forecast.after) + 1]
         before, after = (

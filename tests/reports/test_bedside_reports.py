@@ -114,9 +114,23 @@ def test_the_next_test_names_a_diagnosis_too_rare_to_rule_out():
     assert "too few patients like this with Rare" in next_test_report(tests, ["Rare"]).summary[1]
 
 
-def test_the_work_up_says_when_a_later_step_overturns_an_earlier():
-    steps = work_up(stepped_cohort(), MARKED, epsilon=0.4)
-    assert f"only {LABELS[1]} was left, but later findings changed that" in work_up_report(steps).summary[0]
+@pytest.mark.parametrize(
+    ("stops", "words"),
+    [
+        ((None,), "It is too early to stop."),
+        ((None,) * 4, "No step gave evidence firm enough"),
+        ((None, "CAD"), "may stop here, with CAD."),
+        ((None, "CAD", "CAD"), "may stop with CAD, and could have since exercise ECG."),
+        (("No CAD", None), "could have stopped with No CAD, but later findings changed that"),
+    ],
+)
+def test_the_work_up_follows_stop_with(stops, words):
+    steps = work_up(CAD, FULL)
+    done = [replace(step, stop_with=stop) for step, stop in zip(steps, stops, strict=False)]
+    later = [replace(step, assessment=None, stop_with=None) for step in steps[len(stops) :]]
+    report = work_up_report([*done, *later])
+    assert words in report.summary[0]
+    assert [row[2].startswith("Yes") for row in report.parts[1].rows[: len(stops)]] == list(map(bool, stops))
 
 
 def test_model_facts_come_from_the_evaluation():

@@ -20,7 +20,7 @@ def test_one_diagnosis_is_named_alone_only_when_the_set_is(examples):
     assert (ill.status, ill.headline) == ("Reliable", "The findings fit CAD only.")
     assert well.headline == "The findings fit No CAD only."
     assert (open_case.tone, open_case.headline) == ("uncertain", "Both remain possible: CAD and No CAD.")
-    assert [check.passed for check in checks(examples[0])] == [True] * 4
+    assert [check.passed for check in checks(examples[0])] == [True] * 5
     assert not checks(examples[2])[0].passed
 
 
@@ -41,7 +41,8 @@ def test_an_empty_set_a_stranger_and_disagreement_are_answers_in_words(examples)
 
 def test_labels_with_too_few_patients_stand_apart_from_the_differential(examples):
     shares = {"A": 0.6, "B": 0.3, "Rare": 0.05, "D": 0.05}
-    many = replace(examples[2], diagnosis="A", probabilities=shares, prevalence=shares)
+    intervals = dict.fromkeys(shares, (0.01, 0.7))
+    many = replace(examples[2], diagnosis="A", probabilities=shares, prevalence=shares, probability_intervals=intervals)
     words = verdict(replace(many, prediction_set=("A", "B", "Rare"), too_few_to_rule_out=("Rare",)))
     assert words.headline == "2 diagnoses remain possible: A and B."
     assert "Too few patients in the cohort to rule out: Rare." in words.sentences

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from reliability import evaluate
+from reliability import Method, evaluate
 from reliability.clinical.assessment import assess_values
+from reliability.clinical.findings_model import prepare
+from reliability.clinical.routing import model_fields
 from reliability.clinical.work_up import work_up
 from reliability.cohorts.patients import describe_findings
 
@@ -72,20 +74,31 @@ def run_trial(scenario, model, cohorts=None, fresh=120, seed=0):
         promises["stopped wrongly"] = Promise(_means(patients, "stopped_wrongly", "truth"), high=EPSILON)
         sharpness["stopped"] = _means(patients, "stopped")[0].value
     if scenario.setting is None:
-        promises |= _promises_on_chances(patients) | _promises_on_evaluate(scenario, evaluations)
+        promises |= _promises_on_chances(patients, evaluations) | _promises_on_evaluate(scenario, evaluations)
     return Outcome(promises, sharpness)
 
 
-def _promises_on_chances(patients):
-    marked = patients[patients.reliable]
-    ordered = patients.sort_values("risk", kind="stable")
+def _promises_on_chances(patients, evaluations):
+    marked = _not_negligible(patients, patients.reliable, patients.diagnosis)
+    bayes = _not_negligible(patients, patients.bayes_chance.notna(), patients.bayes_chance.notna())
+    ordered = patients.assign(weight=patients.weight_in_cohort).sort_values("risk", kind="stable")
     tenths = ordered.assign(tenth=(10 * (ordered.weight.cumsum() - ordered.weight) / ordered.weight.sum()).astype(int))
     return {
         "reliable right": Promise(_means(marked, "true_chance", "diagnosis"), low=0.9),
         "reliable doubtful": Promise(_means(marked, "doubtful"), high=0.05),
         "calibration": Promise(_means(tenths, "excess_risk", "tenth"), -0.05, 0.05),
-        "Bayes right": Promise(_means(patients.dropna(subset="bayes_chance"), "bayes_chance"), low=0.9),
+        "interval covers": Promise(_means(evaluations, "covered"), low=0.9),
+        "Bayes right": Promise(_means(bayes, "bayes_chance"), low=0.9),
     }
+
+
+def _not_negligible(patients, marked, groups):
+    """The marked patients, in the groups where they are at least 1 in 200 of all.
+
+    Where nobody's true chance reaches 90% any mark is wrong, and chance alone gives some. They must then be rare.
+    """
+    share = (patients.weight * marked).groupby(groups).transform("sum") / patients.weight.sum()
+    return patients[marked & (share >= 0.005)]
 
 
 def _promises_on_evaluate(scenario, evaluations):
@@ -108,6 +121,8 @@ def _one_cohort(scenario, model, count, rng):
     risks = np.array([[result.probabilities[label] for label in labels] for result in results])
     diagnosis = np.array([labels.index(result.diagnosis) for result in results])
     followed = np.ones_like(y) if len(labels) == 2 else diagnosis
+    # The probabilities are stated for the cohort's own shares of the labels, which a small cohort gets wrong by chance.
+    shifted = chances * [results[0].prevalence[label] for label in labels] / scenario.truth.shares
     patients = pd.DataFrame(
         {
             "weight": weights / weights.sum(),
@@ -120,7 +135,8 @@ def _one_cohort(scenario, model, count, rng):
             "true_chance": chances[everyone, diagnosis],
             "doubtful": chances[everyone, diagnosis] < 0.85,
             "risk": risks[everyone, followed],
-            "excess_risk": (risks - chances)[everyone, followed],
+            "excess_risk": (risks - shifted / shifted.sum(axis=1, keepdims=True))[everyone, followed],
+            "weight_in_cohort": shifted.sum(axis=1) * weights / weights.sum(),
             "bayes_chance": [
                 own[labels.index(result.baseline.diagnosis)] if result.baseline.diagnosis else np.nan
                 for own, result in zip(chances, results, strict=True)
@@ -131,7 +147,29 @@ def _one_cohort(scenario, model, count, rng):
         stops = [_first_stop(cohort, patient, model) for patient in values]
         patients["stopped"] = [stop is not None for stop in stops]
         patients["stopped_wrongly"] = [stop not in (None, labels[truth]) for stop, truth in zip(stops, y, strict=True)]
-    return patients, _against_evaluate(evaluate(cohort, model, EPSILON), patients, risks)
+    of_cohort = _against_evaluate(evaluate(cohort, model, EPSILON), patients, risks)
+    return patients, of_cohort | {"covered": _interval_coverage(scenario, cohort, model, rng)}
+
+
+def _interval_coverage(scenario, cohort, model, rng):
+    """The share of patients whose interval holds the true rate among those with about the same model output.
+
+    That takes thousands of patients a cohort, so it asks the first patient's model for its probabilities alone.
+    """
+    X, _, weights = scenario.fresh(4000, rng)
+    X[:, np.isnan(X[0])] = np.nan
+    X, weights = (each[(np.isnan(X) == np.isnan(X[0])).all(axis=1)] for each in (X, weights))
+    values, method = _values(scenario, cohort, X), Method(model)
+    own = prepare(cohort, model_fields(cohort, values[0], method, EPSILON), method)
+    outputs = own.calibrated.predictor.fit.outputs(own.inputs.encode(values))
+    risks, everyone = own.calibrated.probabilities(outputs), np.arange(len(X))
+    followed = np.ones_like(everyone) if len(cohort.labels) == 2 else risks.argmax(axis=1)
+    low, high = own.calibrated.intervals(outputs)[everyone, followed].T
+    figures = pd.DataFrame({"low": low, "high": high, "rate": scenario.truth.chances(X)[everyone, followed], "n": 1.0})
+    bands = pd.Series(risks[everyone, followed]).rank(method="min", pct=True) * 20 // 1
+    sums = figures.mul(weights, axis=0).groupby(bands).sum()
+    slack = 0.005 * sums.n  # A clinician is shown whole percentages.
+    return np.average((sums.low - slack <= sums.rate) & (sums.rate <= sums.high + slack), weights=sums.n)
 
 
 def _values(scenario, cohort, X):
@@ -141,8 +179,7 @@ def _values(scenario, cohort, X):
 
 def _first_stop(cohort, values, model):
     steps = work_up(cohort, describe_findings(cohort.definition, values), model, EPSILON)
-    sets = (step.assessment.prediction_set for step in steps if step.assessment)
-    return next((each[0] for each in sets if len(each) == 1), None)
+    return next((step.stop_with for step in steps if step.stop_with), None)
 
 
 def _against_evaluate(evaluation, patients, risks):

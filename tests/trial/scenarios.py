@@ -52,7 +52,7 @@ class Scenario:
 
     @property
     def has_signal(self):
-        X = self.truth.draw(np.zeros(20, dtype=int), np.random.default_rng(0))
+        X = self.truth.draw(np.arange(20) % 2, np.random.default_rng(0))
         return np.ptp(self.truth.chances(X)[:, 0]) > 1e-9
 
     def cohort(self, rng):
@@ -89,7 +89,7 @@ class Scenario:
 
 
 NONE, WEAK, MODERATE, STRONG = 0.5, 0.65, 0.8, 0.92
-ONE_MAIN = (1.0, 0.4, 0.3, 0.2)
+ONE_MAIN = (1.0, 0.3, 0.2)
 EVEN_STEPS = (1.0, 0.3) * 4
 
 SCENARIOS = {
@@ -113,8 +113,8 @@ SCENARIOS = {
     "60 patients × 300 findings, no signal": Scenario(two_labels(NONE, weights=(1,) * 300), 60),
     "Three labels, one of 3%": Scenario(many_labels((60, 37, 3), 5, 1.0), 150),
     "Nine labels": Scenario(many_labels((4, 3, 2, 2, 1, 1, 1, 1, 1), 10, 0.9), 900, cohorts=12),
-    "A finding missing for 60%": Scenario(two_labels(STRONG, weights=ONE_MAIN), 300, first_skipped(0.6, 0.6)),
-    "A finding skipped for the well": Scenario(two_labels(STRONG, weights=ONE_MAIN), 300, first_skipped(0.8, 0.2)),
+    "A finding missing for 60%": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.6, 0.6)),
+    "A finding skipped for the well": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.8, 0.2)),
     "A finding skipped by another's value": Scenario(
         two_labels(STRONG, weights=(1, 1, 0.3)), 400, first_skipped_where_second_is_low, tested_only=True
     ),

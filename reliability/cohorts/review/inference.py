@@ -99,10 +99,12 @@ def usual_pair(levels: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-def why_not_a_finding(contents: Contents) -> Caution | None:
+def why_not_a_finding(contents: Contents, identifies_patients: bool = False) -> Caution | None:
     def caution(kind: str, reason: str) -> Caution:
         return Caution(contents.header, kind, f"'{contents.header}' is left out, as {reason}.")
 
+    if identifies_patients:
+        return caution("identifier", "it identifies patients")
     if not contents.known:
         return caution("empty", "it is empty")
     distinct = len(np.unique(contents.numbers)) + len(set(map(key, contents.words)))
@@ -112,8 +114,8 @@ def why_not_a_finding(contents: Contents) -> Caution | None:
         return caution("date", "it holds dates or times")
     is_measured = np.any(contents.numbers % 1)
     if names_an_identifier(contents.header) and not is_measured and distinct > min(_FEW, contents.known / 2):
-        repeats = f". {contents.known - distinct} rows repeat one: a patient who is there twice flatters the results"
-        return caution("identifier", f"it identifies patients{repeats if distinct < contents.known else ''}")
+        repeats = f". {contents.known - distinct} rows repeat one: if it is a patient's, name it as the patient column"
+        return caution("identifier", f"it is an identifier{repeats if distinct < contents.known else ''}")
     if contents.kind == "number":
         is_serial = distinct == contents.known >= _FEW and _is_serial(contents.numbers)
         return caution("identifier", "it looks like a serial number") if is_serial else None

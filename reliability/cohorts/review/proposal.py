@@ -11,7 +11,8 @@ import numpy as np
 from reliability.arrays import Floats
 from reliability.cohorts import limits
 from reliability.cohorts.columns import find_column, quote, split_unit
-from reliability.cohorts.definition import Definition, Field, Outcome, make_definition
+from reliability.cohorts.definition import Definition, Field, Outcome, Visit, make_definition
+from reliability.cohorts.repeats import copied_rows, find_patient_column, one_row_each
 from reliability.cohorts.review.inference import (
     Caution,
     Contents,
@@ -24,7 +25,7 @@ from reliability.cohorts.review.inference import (
 from reliability.cohorts.review.leaks import find_leaks
 from reliability.cohorts.values import read_levels, read_numbers
 from reliability.errors import InputError, Problem
-from reliability.tables.cells import SPELLINGS, YES_NO, is_number, key, number
+from reliability.tables.cells import SPELLINGS, YES_NO, is_missing, is_number, key, number
 from reliability.tables.layout import name_rows
 from reliability.tables.table import Table
 
@@ -41,15 +42,31 @@ class Proposal:
     warnings: tuple[Caution, ...]
 
 
-def propose(table: Table, outcome: str, positive: str | None = None, ignore: Iterable[str] = ()) -> Proposal:
-    """Infer each column's field, and leave out what is no finding. `positive` is set against all other labels."""
+def propose(
+    table: Table,
+    outcome: str,
+    positive: str | None = None,
+    ignore: Iterable[str] = (),
+    patient: str | None = None,
+    visit: Visit = "first",
+) -> Proposal:
+    """Infer each column's field, and leave out what is no finding. `positive` is set against all other labels.
+
+    Whatever counts patients sees one row of each, told apart by the column `patient`, or by one that is named so.
+    """
     target = find_column(table, outcome)
     ignored = {table.header[find_column(table, name)] for name in ignore}
     if table.header[target] in ignored:
         raise InputError(f"'{outcome}' is the outcome, so it cannot be left out.")
-    proposed, cautions = _propose_outcome(contents_of(table, target), positive)
+    others = (position for position in range(len(table.header)) if position != target)
+    identifier = find_patient_column(table, others) if patient is None else find_column(table, patient)
+    if identifier == target:
+        raise InputError(f"'{outcome}' is the outcome, so it cannot identify the patients.")
+    usable = table.is_sound & np.array([cell == "-" or not is_missing(cell) for cell in table.columns[target]])
+    counted = usable if identifier is None else one_row_each(table, identifier, usable, visit)
+    proposed, cautions = _propose_outcome(contents_of(table, target, counted), positive)
     truth = _read(table, target, proposed.as_field())
-    kept = ~np.isnan(truth) & table.is_sound
+    kept = ~np.isnan(truth) & counted
     left_out = dict.fromkeys(sorted(ignored), BY_REQUEST)
     fields: dict[str, Field] = {}
     values: dict[str, Floats] = {}
@@ -59,7 +76,7 @@ def propose(table: Table, outcome: str, positive: str | None = None, ignore: Ite
         if position == target or header in ignored:
             continue
         contents = contents_of(table, position, kept)
-        if caution := why_not_a_finding(contents):
+        if caution := why_not_a_finding(contents, position == identifier):
             left_out[header] = caution.sentence
             cautions.append(caution)
             continue
@@ -75,9 +92,15 @@ def propose(table: Table, outcome: str, positive: str | None = None, ignore: Ite
         leaks = {header: Caution(header, "possible leak", sentence.format(header)) for header in leaks}
     left_out |= {header: caution.sentence for header, caution in leaks.items() if caution.kind == "leak"}
     values = {header: column for header, column in values.items() if header not in left_out}
-    cautions += [*leaks.values(), *_repeats(values, np.array(table.row_numbers)[kept])]
+    cautions += [
+        *leaks.values(),
+        *_duplicates(values, truth[kept], np.array(table.row_numbers)[kept], identifier is None),
+    ]
     name = Path(table.name).stem or "cohort"
     content = {"name": name, "title": name, "table": table.name, "sheet": table.sheet, "outcome": proposed}
+    if identifier is not None and (patient is not None or counted.sum() < usable.sum()):
+        content["patient"] = table.header[identifier]
+    content["visit"] = visit
     definition = make_definition(content | {"fields": [fields[header] for header in values], "left_out": left_out})
     return Proposal(definition, tuple(cautions))
 
@@ -158,7 +181,7 @@ def _likely_positive(labels: tuple[str, ...], counts: Mapping[str, int]) -> str:
     return min(labels, key=lambda label: (bool(_WELL.match(label)), counts[label]))
 
 
-def _repeats(values: Mapping[str, Floats], rows: np.ndarray) -> list[Caution]:
+def _duplicates(values: Mapping[str, Floats], truth: Floats, rows: np.ndarray, is_anonymous: bool) -> list[Caution]:
     cautions = []
     first_with: dict[bytes, str] = {}
     for header, column in values.items():
@@ -167,11 +190,15 @@ def _repeats(values: Mapping[str, Floats], rows: np.ndarray) -> list[Caution]:
                 Caution(header, "duplicate column", f"'{header}' repeats '{first}', which so counts twice.")
             )
     first_row: dict[bytes, int] = {}
-    patients = zip(rows.tolist(), np.column_stack(list(values.values())), strict=True)
-    if repeated := [row for row, patient in patients if first_row.setdefault(patient.tobytes(), row) != row]:
+    findings = np.column_stack(list(values.values()))
+    patients = zip(rows.tolist(), findings, strict=True)
+    copies = set(rows[copied_rows(findings, truth)].tolist()) if is_anonymous else set()
+    if repeated := [
+        row for row, own in patients if first_row.setdefault(own.tobytes(), row) != row and row not in copies
+    ]:
         sentence = (
             f"Duplicate rows: the findings in {name_rows(repeated)} repeat an earlier row's. They are kept; "
-            "remove any that are the same patient twice, as that flatters the results."
+            "if some are the same patient twice, name the column that identifies patients."
         )
         cautions.append(Caution(None, "duplicate rows", sentence))
     return cautions

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from reliability.cohorts.columns import find_column, quote, split_unit
-from reliability.cohorts.definition import Definition, Field, Kind
+from reliability.cohorts.definition import Definition, Field, Kind, Visit
 from reliability.cohorts.review.inference import contents_of, infer_field
 from reliability.cohorts.review.proposal import BY_REQUEST, Proposal, against_the_rest
 from reliability.errors import InputError
@@ -51,8 +51,9 @@ def revise(source: Proposal | Definition, table: Table, edits: Mapping[str, Edit
     if restored:
         revised.sort(key=lambda each: min(order.get(name, len(order)) for name in (each["name"], *each["aliases"])))
     used = [each["step"] for each in revised if each["step"]]
+    patient = None if definition.patient in restored else definition.patient
     steps = [step for step in dict.fromkeys([*definition.steps, *used]) if step in used]
-    definition = leave_out(definition.replace(fields=revised, steps=steps, left_out=left_out), dropped)
+    definition = leave_out(definition.replace(fields=revised, steps=steps, left_out=left_out, patient=patient), dropped)
     warnings = source.warnings if isinstance(source, Proposal) else ()
     return Proposal(definition, tuple(each.put_back() if each.column in restored else each for each in warnings))
 
@@ -94,6 +95,14 @@ def with_positive(definition: Definition, positive: str) -> Definition:
     """The definition with this positive label. The baseline's tables are for the old one, so they go."""
     outcome = against_the_rest(definition.outcome, positive)
     return definition if outcome == definition.outcome else definition.replace(outcome=outcome, baseline=None)
+
+
+def with_patient(definition: Definition, table: Table, patient: str | None, visit: Visit | None) -> Definition:
+    """The definition with whichever of these is given. A finding that becomes the patient column is left out."""
+    if patient is not None:
+        header = table.header[find_column(table, patient)]
+        definition = leave_out(definition, [header] if definition.find(header) else []).replace(patient=header)
+    return definition.replace(visit=visit) if visit else definition
 
 
 def _header(field: Field) -> str:

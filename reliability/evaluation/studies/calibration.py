@@ -8,7 +8,8 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from reliability.arrays import Bools, Floats
-from reliability.evaluation.metrics import Z_95, Estimate, rate_estimate
+from reliability.evaluation.metrics import Estimate, rate_estimate
+from reliability.hedging.calibration import Z_95
 
 _MOST_BINS = 10
 _PATIENTS_A_BIN = 20

@@ -12,7 +12,7 @@ from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded, joined
 from reliability.evaluation.studies.online import online_run
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import p_value
 from reliability.hedging.martingale import ALARM, Martingale, simple_jumper
@@ -63,7 +63,7 @@ def watch_for_drift(
     order = np.arange(len(y))
     np.random.default_rng(method.seed).shuffle(order[known:])
     tasks = [partial(online_run, method, X[rows], y[rows], len(cohort.labels), known) for rows in (slice(None), order)]
-    in_file_order, shuffled = (simple_jumper(run.true_p_values) for run in spread(tasks, progress))
+    in_file_order, shuffled = (simple_jumper(run.true_p_values) for run in run_tasks(tasks, progress))
     findings, second = {cohort.definition.fields[index].label: index for index in fields}, None
     if test is not None:
         columns = {name: everyone.values[order, index] for name, index in findings.items()}

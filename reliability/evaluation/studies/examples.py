@@ -12,10 +12,10 @@ from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded, joined
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import Ranking, confidence, credibility
-from reliability.hedging.resampling import fold_numbers
-from reliability.parallel import Progress, in_threads, silent, stage
+from reliability.hedging.splitter import Splitter
+from reliability.parallel import Progress, parallel_map, silent, stage
 
 TALK = Method(kernel="poly", degree=5, label_conditional=False, balanced=False, scaling="common")
 _MOST_EXAMPLES = 50
@@ -61,13 +61,14 @@ def example_p_values(
     method.check(cohort)
     everyone, fields = (cohort, all_fields(cohort)) if test is None else joined(cohort, test)
     X = encoded(everyone, method, fields)
-    held = fold_numbers(X, everyone.outcome, method.seed) == 0 if test is None else np.arange(len(X)) >= len(cohort)
-    return spread([partial(_table, everyone, X, held, method, examples)], progress)[0]
+    tenth = Splitter.of(X, everyone.outcome, method.seed).folds() == 0
+    held = tenth if test is None else np.arange(len(X)) >= len(cohort)
+    return run_tasks([partial(_table, everyone, X, held, method, examples)], progress)[0]
 
 
 def _table(cohort: Cohort, X: Floats, held: Bools, method: Method, examples: int, progress: Progress) -> ExampleTable:
     y, labels, tested = cohort.outcome, cohort.labels, np.flatnonzero(held)
-    fit = method.learner(X[~held], y[~held], len(labels)).fit(X[~held], y[~held], len(labels))
+    fit = method.trainer(len(labels))(X[~held], y[~held])
     progress(0.2)
     wrong = fit.outputs(X[held]).argmax(axis=1) != y[held]
     ranking = Ranking(y[~held], len(labels), method.label_conditional)
@@ -85,5 +86,5 @@ def _table(cohort: Cohort, X: Floats, held: Bools, method: Method, examples: int
         )
 
     chosen = [*tested[~wrong][:examples], *tested[wrong][:examples]]
-    done = in_threads(example, chosen, stage(progress, 0.2, 1))
+    done = parallel_map(example, chosen, stage(progress, 0.2, 1))
     return ExampleTable(method.title, labels, len(y) - len(tested), len(tested), rate_estimate(wrong), tuple(done))

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.clinical.findings_model import strata_of
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import strata_of
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.spreading import spread
-from reliability.hedging.batches import batches
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import Ranking
-from reliability.hedging.resampling import calibration_rows
+from reliability.hedging.cross_fit import CrossFit, rescaled
+from reliability.hedging.predictor import conformal_predictor
+from reliability.hedging.splitter import Splitter, each_fold
 from reliability.hedging.ties import tied
 from reliability.parallel import Progress, silent
 
@@ -26,46 +26,39 @@ class HeldOut:
     """Each of shape (patients, labels), from the fold that left the patient out."""
 
     outputs: Floats
-    standings: Floats
-    """The output's rank among its own model's outputs on the whole cohort, which makes the folds comparable."""
+    comparable: Floats
+    """The outputs, with every fold's on the scale of the most varied."""
     p_values: Floats
     split: bool
+
+    @property
+    def flat(self) -> bool:
+        return not np.ptp(self.comparable, axis=0).any()
 
 
 def hold_out(cohort: Cohort, methods: Sequence[Method], folds: Ints, progress: Progress = silent) -> list[HeldOut]:
     """A task is one fold of one method, since one method can take longer than all the others together."""
-    in_fold = np.unique(folds)[:, None] == folds
-    done = iter(spread([partial(_fold, cohort, method, held) for method in methods for held in in_fold], progress))
+    in_fold = each_fold(folds)
+    done = iter(run_tasks([partial(_fold, cohort, method, held) for method in methods for held in in_fold], progress))
     runs = []
     for method in methods:
-        figures = np.empty((3, len(cohort), len(cohort.labels)))
-        for held in in_fold:
-            figures[:, held] = next(done)
-        outputs, standings, p_values = figures
-        runs.append(HeldOut(outputs, standings, p_values, _is_split(cohort, method)))
+        results = [next(done) for _ in in_fold]
+        scale = max((everyone for everyone, _ in results), key=lambda everyone: everyone.var(axis=0).sum())
+        outputs, comparable, p_values = figures = np.empty((3, len(cohort), len(cohort.labels)))
+        for held, (everyone, own_p_values) in zip(in_fold, results, strict=True):
+            figures[:, held] = everyone[held], rescaled(everyone[held], everyone, scale), own_p_values
+        runs.append(HeldOut(outputs, comparable, p_values, method.plan(cohort).resampling == "split"))
     return runs
 
 
-def _is_split(cohort: Cohort, method: Method) -> bool:
-    return method.plan(len(cohort), len(cohort.labels), thorough=False).resampling == "split"
-
-
-def _fold(cohort: Cohort, method: Method, members: Bools, progress: Progress) -> tuple[Floats, Floats, Floats]:
-    X, y, n_labels = encoded(cohort, method), cohort.outcome, len(cohort.labels)
+def _fold(cohort: Cohort, method: Method, members: Bools, progress: Progress) -> tuple[Floats, Floats]:
+    """The outputs for the whole cohort, and the p-values of `members`, from a model that had not seen those."""
+    X, y, n_labels, plan = encoded(cohort, method), cohort.outcome, len(cohort.labels), method.plan(cohort)
     ranking = Ranking(y, n_labels, method.label_conditional, strata_of(cohort, all_fields(cohort), cohort.values))
-    kept, held = np.flatnonzero(~members), np.flatnonzero(members)
-    learner = method.learner(X[kept], y[kept], n_labels)
-    fit = learner.fit(X[kept], y[kept], n_labels)
-    if _is_split(cohort, method):
-        apart = kept[calibration_rows(X[kept], y[kept], method.seed)]
-        rest = np.setdiff1d(kept, apart)
-        by_rest = learner.fit(X[rest], y[rest], n_labels).outputs(X)
-        p_values = ranking.among(apart).split_p_values(by_rest[apart], by_rest[held], ranking.strata_of(held))
-    else:
-        p_values = np.empty((len(held), n_labels))
-        for batch in batches(len(held), len(kept), 32):
-            rows = held[batch]
-            p_values[batch] = ranking.among(kept).full_p_values(fit.try_patients(X[rows]), ranking.strata_of(rows))
-            progress((batch[-1] + 1) / len(held))
-    everyone = tied(fit.outputs(X))
-    return everyone[held], rankdata(everyone, axis=0)[held], p_values
+    kept = np.flatnonzero(~members)
+    splitter = Splitter.of(X[kept], y[kept], method.seed).within(ranking.strata_of(kept))
+    predictor = conformal_predictor(method.trainer(n_labels), X[kept], ranking.among(kept), splitter, plan)
+    (p_values,) = CrossFit.held_out(predictor.fit, X, np.flatnonzero(members), plan.batch).trials(
+        lambda trial, rows: (predictor.p_values(trial, ranking.strata_of(rows)),), progress
+    )
+    return tied(predictor.fit.outputs(X)), p_values

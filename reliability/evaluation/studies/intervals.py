@@ -9,17 +9,17 @@ from sklearn.base import clone
 
 from reliability.arrays import Floats, Ints
 from reliability.clinical.assessment import NO_FINDINGS
-from reliability.clinical.prepared import fields_used
+from reliability.clinical.routing import known_fields
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.encoding import Encoder, usable_fields
+from reliability.cohorts.encoding import Encoder
 from reliability.cohorts.patients import read_findings
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import all_fields
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import checked_epsilon
-from reliability.hedging.resampling import fold_numbers
 from reliability.hedging.ridge import RidgeConfidenceMachine
+from reliability.hedging.splitter import Splitter
 from reliability.parallel import Progress, silent
 
 EPSILONS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
@@ -83,7 +83,7 @@ def ridge_intervals(
     machines = [RidgeConfidenceMachine(ridge, name, gamma, degree) for name in dict.fromkeys(("linear", kernel))]
     tasks = [partial(_study, cohort, machine, patient, checked_epsilon(epsilon), seed) for machine in machines]
     name = f"{outcome.column} ({outcome.unit})" if outcome.unit else outcome.column
-    return IntervalStudy(name, epsilon, len(cohort), tuple(spread(tasks, progress)))
+    return IntervalStudy(name, epsilon, len(cohort), tuple(run_tasks(tasks, progress)))
 
 
 def _study(
@@ -97,7 +97,7 @@ def _study(
     own = None if patient is None else _patient_interval(cohort, machine, patient, epsilon)
     X, y = Encoder.learn(cohort, all_fields(cohort)).encode(cohort.values), cohort.outcome
     epsilons = sorted({*EPSILONS, epsilon}, reverse=True)
-    folds: Ints = fold_numbers(X, np.zeros(len(y), dtype=np.intp), seed)
+    folds: Ints = Splitter.of(X, np.zeros(len(y), dtype=np.intp), seed).folds()
     ends = np.empty((len(epsilons), len(y), 2))
     for fold in np.unique(folds):
         held = folds == fold
@@ -113,7 +113,7 @@ def _study(
 def _patient_interval(
     cohort: Cohort, machine: RidgeConfidenceMachine, values: Floats, epsilon: float
 ) -> PatientInterval:
-    if not (fields := fields_used(usable_fields(cohort), values)):
+    if not (fields := known_fields(cohort, values)):
         raise InputError(NO_FINDINGS)
     encoder = Encoder.learn(cohort, fields)
     fitted, x = clone(machine).fit(encoder.encode(cohort.values), cohort.outcome), encoder.encode(values[None])

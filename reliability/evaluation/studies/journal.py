@@ -8,12 +8,12 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import fields_by_step
+from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.columns import quote
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
-from reliability.evaluation.scored import Scored, baseline_title, score_cohort, score_second_cohort
+from reliability.evaluation.scored import ScoredCohort, baseline_title, score_cohort, score_second_cohort
 from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples
 from reliability.evaluation.studies.calibration import (
     RiskGroup,
@@ -22,7 +22,7 @@ from reliability.evaluation.studies.calibration import (
     calibration_intercept,
     calibration_slope,
 )
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import checked_epsilon
 from reliability.parallel import Progress, silent, stage
 from reliability.tables.cells import key
@@ -72,7 +72,7 @@ class Validation:
     """All patients first."""
     unrecorded: tuple[str, ...]
     """Findings that no patient here has, and that the model therefore did without."""
-    patients: Scored = field(repr=False)
+    patients: ScoredCohort = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ def journal_study(
     tasks = [partial(score_cohort, cohort, method, epsilon, prior, used) for used in (*steps.values(), None)]
     if test is not None:
         tasks.append(partial(score_second_cohort, cohort, test, method, epsilon, prior))
-    done = spread(tasks, stage(progress, 0, 0.9))
+    done = run_tasks(tasks, stage(progress, 0, 0.9))
     validations: list[Validation] = []
     for source, scored in zip(filter(None, (cohort, test)), done[len(steps) :], strict=True):
         model, baseline, treat_all, over_default = _performances(cohort, scored, target, method, resamples)
@@ -152,10 +152,10 @@ def _subgroup_fields(cohort: Cohort, by: Sequence[str]) -> list[int]:
 
 
 def _performances(
-    cohort: Cohort, scored: Scored, target: int, method: Method, resamples: int
+    cohort: Cohort, scored: ScoredCohort, target: int, method: Method, resamples: int
 ) -> tuple[Performance, Performance, tuple[float, ...], tuple[Estimate | None, ...]]:
     event = scored.y == target
-    risks = (scored.hedges.probabilities[:, target], scored.baseline_probabilities[:, target], np.ones(len(event)))
+    risks = (scored.predictions.probabilities[:, target], scored.baseline_probabilities[:, target], np.ones(len(event)))
 
     by_patient = np.array([[*benefits(risk, event, RISK_THRESHOLDS), (risk - event) ** 2] for risk in risks])
 
@@ -167,10 +167,10 @@ def _performances(
     # Not within labels: how common the disease is matters to both figures, and is itself uncertain.
     draws, positions = bootstrap(figures, np.zeros_like(scored.y), resamples, method.seed), range(len(RISK_THRESHOLDS))
 
-    def performance(index: int, name: str, discriminant: Floats) -> Performance:
+    def performance(index: int, name: str, auc: Estimate | None) -> Performance:
         return Performance(
             name=name,
-            auc=auc_estimate(discriminant, event),
+            auc=auc,
             brier=draws[index, -1].estimate(),
             slope=calibration_slope(risks[index], event),
             intercept=calibration_intercept(risks[index], event),
@@ -179,22 +179,22 @@ def _performances(
         )
 
     return (
-        performance(0, method.title, scored.discriminants[:, target]),
-        performance(1, baseline_title(cohort), risks[1]),
+        performance(0, method.title, scored.auc(target)),
+        performance(1, baseline_title(cohort), auc_estimate(scored.baseline_discriminants[:, target], event)),
         tuple(by_patient[2, :-1].mean(axis=1).tolist()),
         tuple((draws[0, position] - draws[3, position]).estimate() for position in positions),
     )
 
 
-def _subgroups(cohort: Cohort, scored: Scored, target: int, fields: list[int]) -> tuple[Subgroup, ...]:
-    event, called = scored.y == target, scored.hedges.diagnosis == target
+def _subgroups(cohort: Cohort, scored: ScoredCohort, target: int, fields: list[int]) -> tuple[Subgroup, ...]:
+    event, called = scored.y == target, scored.predictions.diagnosis == target
     return tuple(
         Subgroup(
             name=name,
             n=int(members.sum()),
             events=int(event[members].sum()),
-            auc=auc_estimate(scored.discriminants[members, target], event[members]),
-            predicted=float(scored.hedges.probabilities[members, target].mean()),
+            auc=scored.auc(target, members),
+            predicted=float(scored.predictions.probabilities[members, target].mean()),
             observed=rate_estimate(event[members]),
             sensitivity=rate_estimate(called[members & event]),
             specificity=rate_estimate(~called[members & ~event]),

@@ -10,14 +10,14 @@ from scipy.special import rel_entr
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
+from reliability.errors import checked_choice
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.evaluation.scored import baseline_title, score_cohort
 from reliability.evaluation.studies.bootstrap import RESAMPLES, Draws, areas, bootstrap, checked_resamples, shares
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.threshold import best_threshold, cross_fitted_passes
-from reliability.models.defaults import checked_choice
-from reliability.parallel import Progress, in_threads, silent, stage
-from reliability.physicians.course import UNCERTAIN
+from reliability.hedging.verdict import NO_LABEL
+from reliability.parallel import Progress, parallel_map, silent, stage
 
 PROTOCOLS = {"cross-fitted": "Cross-fitted protocol", "paper": "The paper's protocol"}
 TRE_AGAINST_RE = (("SVM TRE", "SVM RE"), ("RVM TRE retrained", "RVM RE"), ("RVM TRE incremental", "RVM RE"))
@@ -106,28 +106,28 @@ def compare_measures(
     """
     checked_choice("protocol", protocol, tuple(PROTOCOLS))
     checked_resamples(resamples)
-    method = replace(method or Method(), needs_sets=False)
+    method = method or Method()
     if protocol == "paper":
-        method = replace(method, calibrated=False, balanced=False, resampling="leave-one-out")
+        method = replace(method, balanced=False, paper_protocol=True)
     rvm = replace(method, model="rvm", transduction="incremental")
     methods = (replace(rvm, transduction="retrain"), rvm, replace(method, model="svm"))
     # One after another, each on all cores: side by side, the retrained RVM would soon be left alone on one.
     retrained, incremental, svm = (
-        spread([partial(score_cohort, cohort, each)], stage(progress, *span))[0]
+        run_tasks([partial(score_cohort, cohort, each, with_sets=False)], stage(progress, *span))[0]
         for each, span in zip(methods, pairwise((0, 0.7, 0.8, 0.85)), strict=True)
     )
     baseline = baseline_title(cohort)
     measures = (
-        Measure(baseline, svm.baseline_re, svm.baseline_right, svm.folds, svm.baseline_label != UNCERTAIN),
+        Measure(baseline, svm.baseline_re, svm.baseline_right, svm.folds, svm.baseline_label != NO_LABEL),
         Measure("SVM RE", svm.re, svm.right, svm.folds),
         Measure("SVM TRE", svm.tre, svm.right, svm.folds),
         Measure("RVM RE", incremental.re, incremental.right, incremental.folds),
         Measure("RVM TRE retrained", retrained.tre, retrained.right, retrained.folds),
         Measure("RVM TRE incremental", incremental.tre, incremental.right, incremental.folds),
     )
-    y, labels = cohort.outcome, cohort.labels
+    y, labels = svm.y, cohort.labels
     draws = bootstrap(
-        lambda counts: in_threads(lambda measure: _figures(measure, counts, y, len(labels), protocol), measures),
+        lambda counts: parallel_map(lambda measure: _figures(measure, counts, y, len(labels), protocol), measures),
         y,
         resamples,
         method.seed,

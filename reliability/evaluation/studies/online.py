@@ -9,11 +9,10 @@ from scipy.stats import binom
 from reliability.arrays import Floats, Ints
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.errors import InputError
+from reliability.errors import InputError, checked_choice
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.online import OnlineRun, Tally, run_online
-from reliability.models.defaults import checked_choice
 from reliability.parallel import Progress, silent
 
 EPSILONS = (0.2, 0.05, 0.01)
@@ -52,7 +51,7 @@ def online_protocol(
     method = Method.of(method)
     rows = np.random.default_rng(method.seed).permutation(len(cohort)) if order == "shuffled" else slice(None)
     X, y = encoded(cohort, method)[rows], cohort.outcome[rows]
-    (run,) = spread([partial(online_run, method, X, y, len(cohort.labels), 0)], progress)
+    (run,) = run_tasks([partial(online_run, method, X, y, len(cohort.labels), 0)], progress)
     levels = []
     for epsilon in EPSILONS:
         low, high = binom.interval(BOUNDS, len(cohort), epsilon)

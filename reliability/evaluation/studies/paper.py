@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from reliability.clinical.method import MODELS, Method
+from reliability.clinical.method import Method
 from reliability.cohorts.catalog import load_cohort
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate
@@ -14,7 +14,8 @@ from reliability.evaluation.scored import PHYSICIANS
 from reliability.evaluation.studies.bootstrap import RESAMPLES, direction
 from reliability.evaluation.studies.measures import PROTOCOLS, TRE_AGAINST_RE, MeasureComparison, compare_measures
 from reliability.evaluation.studies.physicians import AgainstPhysicians, against_physicians
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
+from reliability.models.registry import clinical_models
 from reliability.parallel import Progress, silent
 from reliability.paths import DATA
 
@@ -73,8 +74,8 @@ def repeat_paper(
     }
     by_class = next(entry["name"] for entry in published["cohorts"] if entry.get("by_class"))
     keys = [(name, protocol) for protocol in reversed(PROTOCOLS) for name in cohorts]
-    models = [replace(method, model=model) for model in MODELS]
-    done: list = spread(
+    models = [replace(method, model=model) for model in clinical_models()]
+    done: list = run_tasks(
         [partial(compare_measures, cohorts[name], method, protocol, resamples) for name, protocol in keys]
         + [partial(against_physicians, cohorts[by_class], model, None, resamples) for model in models],
         progress,

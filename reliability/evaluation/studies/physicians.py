@@ -9,12 +9,13 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
-from reliability.evaluation.scored import Scored, baseline_title, score_cohort
+from reliability.evaluation.scored import ScoredCohort, baseline_title, score_cohort
 from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
+from reliability.hedging.splitter import each_fold
+from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, silent, stage
 from reliability.physicians.baseline import has_tables
-from reliability.physicians.course import UNCERTAIN
 
 AIM = 0.15
 """The lead over the physicians that the project aims at, in each class."""
@@ -85,8 +86,8 @@ def against_physicians(
     if has_tables(cohort):
         methods[f"{plain.title} + log-odds"] = replace(plain, physicians_input=True)
     tasks = [partial(score_cohort, cohort, each, prior=prior) for each in methods.values()]
-    models = dict(zip(methods, spread(tasks, stage(progress, 0, 0.5)), strict=True))
-    first, y, labels = models[plain.title], cohort.outcome, cohort.labels
+    models = dict(zip(methods, run_tasks(tasks, stage(progress, 0, 0.5)), strict=True))
+    first, y, labels = models[plain.title], models[plain.title].y, cohort.labels
     entries = {
         f"{name}, by {measure}": (scored, reliability)
         for name, scored in models.items()
@@ -106,7 +107,7 @@ def against_physicians(
 
     everyone = diagnoses(np.ones((len(y), 1), dtype=np.intp))
     draws = bootstrap(settled_rightly, y, resamples, plain.seed, stage(progress, 0.5, 1))
-    rankings = {name: scored.discriminants for name, scored in models.items()}
+    rankings = {name: scored.predictions.log_odds for name, scored in models.items()}
     input_gain = None
     if has_tables(cohort):
         both = bootstrap(
@@ -135,16 +136,16 @@ def against_physicians(
             Contender(name, summary(index), summary(index + len(entries)))
             for index, name in enumerate(entries, start=1)
         ),
-        aucs={baseline_title(cohort): diagnostic_auc(first.baseline_probabilities, y)}
-        | {name: diagnostic_auc(each, y) for name, each in rankings.items()},
+        aucs={baseline_title(cohort): diagnostic_auc(first.baseline_discriminants, y)}
+        | {name: scored.auc() for name, scored in models.items()},
         input_gain=input_gain,
         disagreements=_disagreements(first),
     )
 
 
-def _settled(scored: Scored, reliability: Floats, counts: Ints, patients: Bools) -> Ints:
-    """(patients, resamples): the diagnosis, or UNCERTAIN. Each diagnosis has its own cut, matched on `counts`."""
-    y, diagnosis, cuts = scored.y, scored.hedges.diagnosis, []
+def _settled(scored: ScoredCohort, reliability: Floats, counts: Ints, patients: Bools) -> Ints:
+    """(patients, resamples): the diagnosis, or NO_LABEL. Each diagnosis has its own cut, matched on `counts`."""
+    y, diagnosis, cuts = scored.y, scored.predictions.diagnosis, []
     for label in range(len(scored.labels)):
         allowed = counts[(scored.baseline_label == label) & (y != label)].sum(axis=0)
         wrong = np.flatnonzero((diagnosis == label) & (y != label))
@@ -153,27 +154,27 @@ def _settled(scored: Scored, reliability: Floats, counts: Ints, patients: Bools)
         too_many = (counts[wrong].cumsum(axis=0) <= allowed).sum(axis=0)
         cuts.append(np.append(reliability[wrong], -np.inf)[too_many])
     given = diagnosis[patients]
-    return np.where(reliability[patients, None] > np.array(cuts)[given], given[:, None], UNCERTAIN)
+    return np.where(reliability[patients, None] > np.array(cuts)[given], given[:, None], NO_LABEL)
 
 
-def _cross_fitted(scored: Scored, reliability: Floats, counts: Ints) -> Ints:
+def _cross_fitted(scored: ScoredCohort, reliability: Floats, counts: Ints) -> Ints:
     given = np.empty_like(counts)
-    for held in np.unique(scored.folds)[:, None] == scored.folds:
+    for held in each_fold(scored.folds):
         given[held] = _settled(scored, reliability, counts * ~held[:, None], held)
     return given
 
 
-def _disagreements(scored: Scored) -> tuple[Disagreement, ...]:
-    theirs, ours, labels = scored.baseline_probabilities.argmax(axis=1), scored.hedges.diagnosis, scored.labels
+def _disagreements(scored: ScoredCohort) -> tuple[Disagreement, ...]:
+    theirs, ours, labels = scored.baseline_probabilities.argmax(axis=1), scored.predictions.diagnosis, scored.labels
     return tuple(
         Disagreement(
             row=int(scored.rows[patient]),
             truth=labels[scored.y[patient]],
             physicians=labels[theirs[patient]],
             physicians_probability=float(scored.baseline_probabilities[patient].max()),
-            physicians_sure=bool(scored.baseline_label[patient] != UNCERTAIN),
+            physicians_sure=bool(scored.baseline_label[patient] != NO_LABEL),
             model=labels[ours[patient]],
-            model_probability=float(scored.hedges.probabilities[patient].max()),
+            model_probability=float(scored.predictions.probabilities[patient].max()),
             model_reliable=bool(scored.reliable[patient]),
         )
         for patient in np.flatnonzero(theirs != ours)

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.clinical.comparators import COMPARATORS
-from reliability.clinical.method import MODELS, Method
+from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.errors import InputError
+from reliability.errors import InputError, checked_choice
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
 from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
 from reliability.evaluation.studies.held_out import hold_out
 from reliability.evaluation.studies.inputs import encoded
 from reliability.hedging.conformal import checked_epsilon, prediction_sets
-from reliability.hedging.resampling import fold_numbers
-from reliability.models.defaults import checked_choice
+from reliability.hedging.splitter import Splitter
+from reliability.models.registry import MODULES, model_named
 from reliability.parallel import Progress, silent, stage
 from reliability.solvers.kernels import KERNELS
 
@@ -89,14 +88,14 @@ def compare_methods(
     checked_epsilon(epsilon)
     checked_resamples(resamples)
     y, reference = cohort.outcome, next(iter(methods.values()))
-    folds = fold_numbers(encoded(cohort, reference), y, reference.seed)
+    folds = Splitter.of(cohort.values, y, reference.seed).folds()
     runs = hold_out(cohort, list(methods.values()), folds, stage(progress, 0, 0.95))
     sets = [prediction_sets(run.p_values, epsilon) for run in runs]
     singles = [each.sum(axis=1) == 1 for each in sets]
 
     def figures(counts: Ints) -> list[tuple[Floats, Floats]]:
         return [
-            (diagnostic_areas(run.standings, y, counts), shares(single[:, None], counts))
+            (diagnostic_areas(run.comparable, y, counts), shares(single[:, None], counts))
             for run, single in zip(runs, singles, strict=True)
         ]
 
@@ -110,8 +109,8 @@ def compare_methods(
                 name=name,
                 method=method,
                 conformal="split" if run.split else "full",
-                flat=bool((run.standings == run.standings[0]).all(axis=1).mean() > 0.95),
-                auc=diagnostic_auc(run.standings, y),
+                flat=run.flat,
+                auc=diagnostic_auc(run.comparable, y),
                 auc_change=change[0].estimate() if index else None,
                 accuracy=rate_estimate(run.outputs.argmax(axis=1) == y),
                 single_rate=rate_estimate(singles[index]),
@@ -137,7 +136,7 @@ def _numbers(setting: str, values: Sequence[str | float]) -> list[float]:
 def _changes(base: Method, setting: str, values: list[float], gamma: float) -> dict[str, Method]:
     """The methods that differ from `base` in one setting, leaving out those on which it has no effect."""
     has_c, has_gamma = base.tunable
-    has_kernel, titles = base.model in MODELS, MODELS | COMPARATORS
+    has_kernel, titles = "kernel" in base.kind.settings, {name: model_named(name).title for name in MODULES}
     options: dict[str, tuple[bool, dict[str, dict[str, Any]]]] = {
         "model": (True, {title: {"model": model, "tuned": False} for model, title in titles.items()}),
         "kernel": (has_kernel, {_kernel_name(kernel, base.degree): {"kernel": kernel} for kernel in KERNELS}),
@@ -147,7 +146,10 @@ def _changes(base: Method, setting: str, values: list[float], gamma: float) -> d
             {f"γ = {g:g}" if values else f"γ = {g:.3g}": {"gamma": g} for g in values or (gamma / 10, gamma * 10)},
         ),
         "degree": (has_kernel, {_kernel_name("poly", d): {"kernel": "poly", "degree": d} for d in values or (2, 5)}),
-        "score": (base.model == "svm", {"Score: bare α": {"score": "alpha"}, "Score: margin": {"score": "margin"}}),
+        "score": (
+            "score" in base.kind.settings,
+            {"Score: bare α": {"score": "alpha"}, "Score: margin": {"score": "margin"}},
+        ),
         "ranking": (True, {"Pooled": {"label_conditional": False}, "By label": {"label_conditional": True}}),
         "conformal": (not base.tuned, {"Split conformal": {"conformal": "split"}}),
         "tuning": (has_c or has_gamma, {"Tuned": {"tuned": True, "conformal": "auto"}, "Untuned": {"tuned": False}}),

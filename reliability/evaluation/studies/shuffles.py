@@ -10,7 +10,7 @@ from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.evaluation.metrics import diagnostic_auc
 from reliability.evaluation.scored import score_cohort
-from reliability.evaluation.studies.spreading import spread
+from reliability.evaluation.studies.spreading import run_tasks
 from reliability.parallel import Progress, silent
 
 SUSPECT_AUC = 0.56
@@ -34,15 +34,18 @@ def shuffle_labels(
     """The whole evaluation, on the real labels and on each shuffle of them."""
     if not 2 <= shuffles <= _MOST_SHUFFLES:
         raise InputError(f"shuffles is {shuffles}; it must be from 2 to {_MOST_SHUFFLES:,}.")
-    method = replace(Method.of(method), needs_sets=False)
+    method = Method.of(method)
     generator = np.random.default_rng(method.seed)
     cohorts = [cohort, *(replace(cohort, outcome=generator.permutation(cohort.outcome)) for _ in range(shuffles))]
-    descriptions, areas = zip(*spread([partial(_auc, each, method) for each in cohorts], progress), strict=True)
+    descriptions, areas = zip(
+        *run_tasks([partial(_auc, each, method, each is not cohort) for each in cohorts], progress), strict=True
+    )
     return ShuffleStudy(descriptions[0], areas[0], areas[1:])
 
 
-def _auc(cohort: Cohort, method: Method, progress: Progress) -> tuple[str, float]:
-    scored = score_cohort(cohort, method, progress=progress)
-    auc = diagnostic_auc(scored.discriminants, scored.y)
+def _auc(cohort: Cohort, method: Method, is_shuffled: bool, progress: Progress) -> tuple[str, float]:
+    scored = score_cohort(cohort, method, with_sets=False, progress=progress)
+    # Calibration lifts a model that does worse than chance to 0.5, which would bias the mean of the shuffles.
+    auc = diagnostic_auc(scored.predictions.outputs, scored.y) if is_shuffled else scored.auc()
     assert auc is not None, "A cohort has two labels or more."
     return scored.method, auc.value

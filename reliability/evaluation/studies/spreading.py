@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, parallel_config
 
 from reliability.errors import InputError
-from reliability.parallel import Progress, in_threads, silent
+from reliability.parallel import Progress, parallel_map, silent
 
 Result = TypeVar("Result")
 
@@ -43,7 +43,7 @@ def cluster(scheduler: str | None, timeout: float = 10) -> Iterator[None]:
             _client.reset(token)
 
 
-def spread(tasks: Sequence[Callable[..., Result]], progress: Progress = silent) -> list[Result]:
+def run_tasks(tasks: Sequence[Callable[..., Result]], progress: Progress = silent) -> list[Result]:
     """Each task's result, in order. A task takes the keyword `progress`, which may be told from any thread."""
     if (client := _client.get()) is None:
         return _here(tasks, progress)
@@ -62,15 +62,15 @@ def _here(tasks: Sequence[Callable[..., Result]], progress: Progress) -> list[Re
     """In threads: the solvers release the interpreter's lock, and joblib's processes would write arrays to disk."""
     fractions, lock = [0.0] * len(tasks), threading.Lock()
 
-    def tell(index: int, fraction: float) -> None:
+    def report(index: int, fraction: float) -> None:
         with lock:
             fractions[index] = fraction
             progress(sum(fractions) / len(tasks))
 
     def run(index: int) -> Result:
-        tell(index, 0.0)
-        result = tasks[index](progress=partial(tell, index))
-        tell(index, 1.0)
+        report(index, 0.0)
+        result = tasks[index](progress=partial(report, index))
+        report(index, 1.0)
         return result
 
-    return in_threads(run, range(len(tasks)))
+    return parallel_map(run, range(len(tasks)))

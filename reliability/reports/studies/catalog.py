@@ -6,6 +6,8 @@ It imports nothing heavy, so that `hedgedx --help` is instant.
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from reliability.models.registry import DEFAULT, MODULES
+
 
 @dataclass(frozen=True)
 class Option:
@@ -53,13 +55,14 @@ class Study:
         return (*self.main, *self.more)
 
 
-_MODELS = ("svm", "rvm", "1nn", "logistic", "bayes", "forest")
 _PROTOCOL_HELP = (
     "cross-fitted: the product's models, each threshold chosen without the patients it is scored on. "
     "paper: plain models by leave-one-out, each threshold chosen and scored on the same results, which flatters."
 )
 
-MODEL = Option("model", "Model", str, "svm", "The SVM, the RVM, or an ordinary classifier to compare.", _MODELS)
+MODEL = Option(
+    "model", "Model", str, DEFAULT, "The SVM, the RVM, or an ordinary classifier to compare.", tuple(MODULES)
+)
 KERNEL = Option(
     "kernel", "Kernel", str, "rbf", "How the likeness of two patients is measured.", ("rbf", "linear", "poly")
 )

@@ -5,7 +5,7 @@ import numpy as np
 from reliability.evaluation.studies.drift import DriftStudy
 from reliability.hedging.martingale import ALARM, Martingale
 from reliability.reports.numbers import listed
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Chart, Column, Report, ReportTable
 from reliability.reports.studies.plots import line, reference
 from reliability.reports.style import PINK, figure
 
@@ -29,7 +29,7 @@ def drift_report(result: DriftStudy) -> Report:
             for name, run in second.by_column.items()
         )
         columns = (Column("Column"), Column("Highest capital (log₁₀)", "decimal"), Column("Clearly differs"))
-        tables.append(Table("What differs", columns, rows, reading))
+        tables.append(ReportTable("What differs", columns, rows, reading))
     return Report(
         "Exchangeability",
         _summary(result),
@@ -77,7 +77,7 @@ def _chart(runs: dict[str, Martingale]) -> Chart:
     return Chart("The martingale", plot, " ".join(f"{name}: {_alarm(run)}." for name, run in runs.items()))
 
 
-def _alarms(runs: dict[str, Martingale]) -> Table:
+def _alarms(runs: dict[str, Martingale]) -> ReportTable:
     capitals = (Column(f"{name} capital (log₁₀)", "decimal") for name in ("Highest", "Final"))
     rows = tuple(
         (
@@ -88,4 +88,4 @@ def _alarms(runs: dict[str, Martingale]) -> Table:
         )
         for name, run in runs.items()
     )
-    return Table("Alarms", (Column("Martingale"), Column("Alarm after", "count"), *capitals), rows, _CHANCE)
+    return ReportTable("Alarms", (Column("Martingale"), Column("Alarm after", "count"), *capitals), rows, _CHANCE)

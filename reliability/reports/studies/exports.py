@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from reliability.evaluation.metrics import Estimate
 from reliability.reports.files import Value, csv_bytes, json_text
-from reliability.reports.report import Chart, Table
+from reliability.reports.report import Chart, ReportTable
 from reliability.reports.studies.running import Finished, Provenance
 
 IMAGE_KINDS = ("svg", "png")
@@ -20,17 +20,17 @@ def exported_files(finished: Finished, kinds: Sequence[str] = IMAGE_KINDS) -> di
     return {f"{finished.request.study.name}.md": markdown(finished).encode()} | {
         f"{file_stem(finished, part)}.{kind}": part_file(part, kind, finished.provenance)
         for part in finished.report.parts
-        for kind in (["csv"] if isinstance(part, Table) else kinds)
+        for kind in (["csv"] if isinstance(part, ReportTable) else kinds)
     }
 
 
-def file_stem(finished: Finished, part: Chart | Table) -> str:
+def file_stem(finished: Finished, part: Chart | ReportTable) -> str:
     words = "-".join(re.findall(r"[a-z0-9]+", part.title.lower().replace("'", "")))
     return f"{finished.request.study.name}-{finished.report.parts.index(part) + 1:02}-{words[:60].strip('-')}"
 
 
-def part_file(part: Chart | Table, kind: str, provenance: Provenance) -> bytes:
-    if isinstance(part, Table):
+def part_file(part: Chart | ReportTable, kind: str, provenance: Provenance) -> bytes:
+    if isinstance(part, ReportTable):
         # The provenance is in columns of its own, since comment lines would trip a program that reads the file.
         (header, rows), stamp = _flattened(part), asdict(provenance)
         return csv_bytes([*header, *stamp], [[*row, *stamp.values()] for row in rows or [[None] * len(header)]])
@@ -51,7 +51,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 def study_json(finished: Finished) -> str:
     report, tables = finished.report, {}
-    for table in (part for part in report.parts if isinstance(part, Table)):
+    for table in (part for part in report.parts if isinstance(part, ReportTable)):
         header, rows = _flattened(table)
         tables[table.title] = [dict(zip(header, row, strict=True)) for row in rows]
     content = {"title": report.title, "summary": report.summary, "tables": tables, "notes": report.notes}
@@ -62,7 +62,7 @@ def markdown(finished: Finished) -> str:
     """The words and the tables; a chart is left to its own file."""
     report, provenance = finished.report, finished.provenance
     blocks = [f"# {_inert(report.title)}", _bullets(report.summary)]
-    for table in (part for part in report.parts if isinstance(part, Table)):
+    for table in (part for part in report.parts if isinstance(part, ReportTable)):
         header, *body = (
             f"| {' | '.join(map(_inert, row))} |" for row in [[each.name for each in table.columns], *table.text_rows]
         )
@@ -75,7 +75,7 @@ def markdown(finished: Finished) -> str:
     return "\n\n".join([*blocks, "    " + provenance.command.replace("\n", "\n    ")]) + "\n"
 
 
-def _flattened(table: Table) -> tuple[list[str], list[list[Value]]]:
+def _flattened(table: ReportTable) -> tuple[list[str], list[list[Value]]]:
     """A column of estimates becomes three: the value, and the ends of its interval."""
     has_interval = [any(isinstance(row[index], Estimate) for row in table.rows) for index in range(len(table.columns))]
     header = [

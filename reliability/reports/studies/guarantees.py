@@ -6,7 +6,7 @@ from reliability.evaluation.studies.examples import ExampleTable
 from reliability.evaluation.studies.online import BOUNDS, OnlineStudy
 from reliability.evaluation.studies.shuffles import SUSPECT_AUC, ShuffleStudy
 from reliability.reports.numbers import level, listed
-from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, ReportTable
 from reliability.reports.studies.plots import line, percent, points, reference
 from reliability.reports.style import figure, guide
 
@@ -42,7 +42,7 @@ def online_report(result: OnlineStudy) -> Report:
                 result, "multiple", "Mult: sets of several labels", "The flatter, the more often one label is left."
             ),
             _cumulative(result, "empty", "Emp: sets of no label", "An empty set is an error that announces itself."),
-            Table(
+            ReportTable(
                 "Totals",
                 (Column("Confidence"), *(Column(name, "count") for name in columns), Column("Within bounds")),
                 rows,
@@ -81,7 +81,7 @@ def examples_report(result: ExampleTable) -> Report:
         f"{result.model} learned from {result.learned_from:,} rows, and is wrong for {percent(result.error_rate)} "
         f"of {result.tested_on:,} test rows."
     )
-    return Report("P-values of single examples", (summary,), (Table("P-values", columns, rows, reading),))
+    return Report("P-values of single examples", (summary,), (ReportTable("P-values", columns, rows, reading),))
 
 
 def shuffles_report(result: ShuffleStudy) -> Report:
@@ -110,7 +110,7 @@ def shuffles_report(result: ShuffleStudy) -> Report:
                 plot,
                 f"The line is chance. The shuffles range from {min(areas):.3f} to {max(areas):.3f}.",
             ),
-            Table(
+            ReportTable(
                 "AUC by shuffle",
                 (Column("Labels"), Column("AUC", "decimal")),
                 rows,
@@ -118,8 +118,7 @@ def shuffles_report(result: ShuffleStudy) -> Report:
             ),
         ),
         (
-            "Under leave-one-out a model that has learned nothing leans against each label left out, so a shuffle "
-            "can score well under 0.5. That understates a weak model, and is no leak.",
+            "The shuffles are scored before calibration, which would lift any that is worse than chance to 0.5.",
             f"{result.method}.",
         ),
     )

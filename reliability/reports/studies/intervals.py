@@ -4,7 +4,7 @@ from math import isfinite
 
 from reliability.evaluation.studies.intervals import IntervalStudy, MachineResult
 from reliability.reports.numbers import level, listed
-from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, ReportTable
 from reliability.reports.studies.plots import PERCENT, estimates, percent, points, reference
 from reliability.reports.style import figure, line_style
 
@@ -32,7 +32,7 @@ def intervals_report(result: IntervalStudy) -> Report:
             *_patient_table(machines),
             _validity(machines),
             _widths(result, machines),
-            Table("Coverage and width", columns, rows, reading),
+            ReportTable("Coverage and width", columns, rows, reading),
         ),
         ("The chance of a miss is at most ε over all patients like the cohort's, not for each kind of patient.",),
     )
@@ -59,7 +59,7 @@ def _cohort_sentence(result: IntervalStudy, name: str, machine: MachineResult) -
     return f"{start} cover {percent(own.covered)}, and their median width is {own.median_width:.4g}."
 
 
-def _patient_table(machines: dict[str, MachineResult]) -> list[Table]:
+def _patient_table(machines: dict[str, MachineResult]) -> list[ReportTable]:
     rows = tuple(
         (name, own.findings, own.prediction, _bounded(own.low), _bounded(own.high))
         for name, machine in machines.items()
@@ -71,7 +71,9 @@ def _patient_table(machines: dict[str, MachineResult]) -> list[Table]:
         *(Column(name, "decimal") for name in ("Prediction", "From", "To")),
     )
     return (
-        [Table("This patient", columns, rows, "A finding that is not known is left out of the model.")] if rows else []
+        [ReportTable("This patient", columns, rows, "A finding that is not known is left out of the model.")]
+        if rows
+        else []
     )
 
 

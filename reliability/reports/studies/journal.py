@@ -7,7 +7,7 @@ import numpy as np
 from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.journal import RISK_THRESHOLDS, JournalStudy, Validation
 from reliability.reports.numbers import level, listed
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Chart, Column, Report, ReportTable
 from reliability.reports.studies.plots import PERCENT, band, decimal, estimates, forest, line, reference
 from reliability.reports.style import figure, line_style
 
@@ -30,7 +30,7 @@ def journal_report(result: JournalStudy) -> Report:
         if each.unrecorded
     )
     summary = [_sentence(result, each) for each in validations]
-    summary += validations[-1].patients.overlap_notes
+    summary += dict.fromkeys(note for each in validations for note in each.patients.notes)
     if len(validations) == 1:
         summary.append("There is no external validation yet. A journal will ask for a second cohort.")
     return Report(
@@ -65,7 +65,7 @@ def _sentence(result: JournalStudy, validation: Validation) -> str:
     )
 
 
-def _performance(result: JournalStudy) -> Table:
+def _performance(result: JournalStudy) -> ReportTable:
     figures = (Column(name, "decimal") for name in ("AUC", "Brier score", "Calibration slope", "Calibration intercept"))
     rows = tuple(
         (_title(each), own.name, own.auc, own.brier, own.slope, own.intercept)
@@ -76,7 +76,9 @@ def _performance(result: JournalStudy) -> Table:
         "A lower Brier score is better. A slope under 1 means that the risks are too extreme, "
         "and an intercept above 0 that they are too low."
     )
-    return Table("Discrimination and calibration", (Column("Cohort"), Column("Risks from"), *figures), rows, reading)
+    return ReportTable(
+        "Discrimination and calibration", (Column("Cohort"), Column("Risks from"), *figures), rows, reading
+    )
 
 
 def _calibration(result: JournalStudy, validation: Validation) -> Chart:
@@ -130,7 +132,7 @@ def _subgroup_chart(result: JournalStudy) -> Chart:
     )
 
 
-def _subgroups(result: JournalStudy, validation: Validation) -> Table:
+def _subgroups(result: JournalStudy, validation: Validation) -> ReportTable:
     shares = (Column(name, "percent") for name in ("Mean risk", "Observed", "Sensitivity", "Specificity", "Truth lost"))
     rows = tuple(
         (g.name, g.n, g.auc, g.predicted, g.observed, g.sensitivity, g.specificity, g.error_rate)
@@ -138,10 +140,10 @@ def _subgroups(result: JournalStudy, validation: Validation) -> Table:
     )
     columns = (Column("Subgroup"), Column("Patients", "count"), Column("AUC", "decimal"), *shares)
     reading = f"Truth lost is of the sets at ε = {level(result.epsilon)}, which is not guaranteed within a subgroup."
-    return Table(f"Subgroups: {_title(validation)}", columns, rows, reading)
+    return ReportTable(f"Subgroups: {_title(validation)}", columns, rows, reading)
 
 
-def _by_step(result: JournalStudy) -> Iterator[Table]:
+def _by_step(result: JournalStudy) -> Iterator[ReportTable]:
     rows = tuple(
         (step, g.name, g.n, g.auc, g.predicted, g.observed) for step, groups in result.by_step.items() for g in groups
     )
@@ -153,10 +155,10 @@ def _by_step(result: JournalStudy) -> Iterator[Table]:
         "Cross-validated on the findings known by then. The mean risk should lie within the observed share's interval."
     )
     if rows:
-        yield Table("Subgroups at the earlier steps of the work-up", columns, rows, reading)
+        yield ReportTable("Subgroups at the earlier steps of the work-up", columns, rows, reading)
 
 
-def _risk_groups(result: JournalStudy) -> Table:
+def _risk_groups(result: JournalStudy) -> ReportTable:
     rows = tuple(
         (_title(each), own.name, group.n, group.predicted, group.observed)
         for each in result.validations
@@ -170,10 +172,10 @@ def _risk_groups(result: JournalStudy) -> Table:
         Column("Mean risk", "percent"),
         Column("Observed", "percent"),
     )
-    return Table("Risk groups", columns, rows, "The points of the calibration curves.")
+    return ReportTable("Risk groups", columns, rows, "The points of the calibration curves.")
 
 
-def _net_benefits(result: JournalStudy) -> Table:
+def _net_benefits(result: JournalStudy) -> ReportTable:
     first = result.validations[0]
     names = (first.model.name, first.baseline.name, "Treat all", "Lead over all or none")
     rows = tuple(
@@ -189,6 +191,6 @@ def _net_benefits(result: JournalStudy) -> Table:
         )
     )
     columns = (Column("Cohort"), Column("Threshold", "percent"), *(Column(name, "decimal") for name in names))
-    return Table(
+    return ReportTable(
         "Net benefit", columns, rows, "The points of the decision curves. Treating none has a net benefit of 0."
     )

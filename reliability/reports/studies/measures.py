@@ -17,7 +17,7 @@ from reliability.evaluation.studies.measures import (
 )
 from reliability.reports.curves import reliability_roc_chart
 from reliability.reports.numbers import listed
-from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, ReportTable
 from reliability.reports.studies.plots import PERCENT, decimal, forest, line
 from reliability.reports.style import figure
 
@@ -25,7 +25,7 @@ PROTOCOL_NOTES = {
     "cross-fitted": "Cross-fitted protocol: the product's calibrated models, with each threshold chosen without the "
     "patients it is scored on.",
     "paper": "The paper's protocol: unweighted, uncalibrated models by leave-one-out, with each threshold chosen and "
-    "scored on the same results. That flatters every measure. Under leave-one-out an RVM's output also leans against "
+    "scored on the same results. That flatters every measure. Under leave-one-out a model's output also leans against "
     "the label left out, so a weak one looks worse than chance.",
 }
 BOOTSTRAP_NOTE = (
@@ -73,7 +73,7 @@ def reliability_rocs(result: MeasureComparison, title: str = "Reliability ROC") 
             yield chart
 
 
-def threshold_table(result: MeasureComparison, shares: Sequence[float], title: str = "Thresholds") -> Table:
+def threshold_table(result: MeasureComparison, shares: Sequence[float], title: str = "Thresholds") -> ReportTable:
     """Each measure at the highest threshold that answers at least each share of the patients."""
     labels = result.labels if len(result.labels) == 2 else ()
     rows: list[tuple[Cell, ...]] = []
@@ -95,7 +95,7 @@ def threshold_table(result: MeasureComparison, shares: Sequence[float], title: s
         "What each measure gives if it answers only its most reliable patients. A tie is never split, so it may answer "
         "more than was asked. A threshold picked here has seen these patients, and will do less well on new ones."
     )
-    return Table(title, columns, tuple(rows), reading)
+    return ReportTable(title, columns, tuple(rows), reading)
 
 
 def _name(figures: Figures) -> str:
@@ -166,22 +166,22 @@ def _gain_by_share(result: MeasureComparison) -> Chart:
     return Chart("Where to put the threshold", plot, reading)
 
 
-def _overall(title: str, rows: list[Figures], result: MeasureComparison | None) -> Table:
+def _overall(title: str, rows: list[Figures], result: MeasureComparison | None) -> ReportTable:
     columns = (Column("Measure"), Column("Information gain (bits)", "decimal"), Column("Reliability AUC", "decimal"))
     cells = tuple((_name(each), each.gain, each.auc) for each in rows)
     if result is None:
-        return Table(title, columns, cells, "An interval that includes 0 shows no clear difference.")
+        return ReportTable(title, columns, cells, "An interval that includes 0 shows no clear difference.")
     thresholds = {name: "none" if value is None else f"{value:.10g}" for name, value in result.thresholds.items()}
     reading = "Reliability AUC is the chance that a right diagnosis is rated above a wrong one. It needs no threshold."
     rows_with = tuple((*row, thresholds.get(row[0], "0.9, fixed")) for row in cells)
-    return Table(title, (*columns, Column("Threshold on all patients")), rows_with, reading)
+    return ReportTable(title, (*columns, Column("Threshold on all patients")), rows_with, reading)
 
 
-def _by_class(title: str, rows: list[Figures], reading: str) -> Table:
+def _by_class(title: str, rows: list[Figures], reading: str) -> ReportTable:
     cells = tuple(
         (group.label, _name(each), group.reliable, group.errors, group.auc)
         for position in reversed(range(len(rows[0].by_class)))
         for each in rows
         for group in [each.by_class[position]]
     )
-    return Table(title, (Column("True label"), Column("Measure"), *_TERMS), cells, reading)
+    return ReportTable(title, (Column("True label"), Column("Measure"), *_TERMS), cells, reading)

@@ -5,7 +5,7 @@ from collections import Counter
 from reliability.evaluation.studies.measures import PROTOCOLS
 from reliability.evaluation.studies.paper import AGAINST, FOR, OPEN, Claim, PaperStudy
 from reliability.reports.numbers import capitalised, listed
-from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, ReportTable
 from reliability.reports.studies.measures import BOOTSTRAP_NOTE, PROTOCOL_NOTES, TABLE_2_TERMS, reliability_rocs
 from reliability.reports.studies.physicians import aim_sentences, settled_table
 from reliability.reports.studies.plots import forest
@@ -59,20 +59,22 @@ def _why(claim: Claim) -> str:
     return f"{capitalised('; '.join(sides))}. Estimates in its favour: {favourable} of {len(claim.evidence)}."
 
 
-def _verdicts(pairs: list[tuple[Claim, Claim]]) -> Table:
+def _verdicts(pairs: list[tuple[Claim, Claim]]) -> ReportTable:
     rows = tuple((claim.statement, claim.verdict, _why(claim), crossed.verdict) for claim, crossed in pairs)
     columns = tuple(map(Column, ("Claim", PROTOCOLS["paper"], "Why", PROTOCOLS["cross-fitted"])))
-    return Table("The paper's claims", columns, rows, _RULE)
+    return ReportTable("The paper's claims", columns, rows, _RULE)
 
 
-def _differences(pairs: list[tuple[Claim, Claim]]) -> Table:
+def _differences(pairs: list[tuple[Claim, Claim]]) -> ReportTable:
     rows = tuple(
         (claim.statement, name, difference, crossed.evidence[name])
         for claim, crossed in pairs
         for name, difference in claim.evidence.items()
     )
     columns = (Column("Claim"), Column("On"), *(Column(name, "decimal") for name in reversed(PROTOCOLS.values())))
-    return Table("The evidence", columns, rows, "Paired differences, in bits or shares. Above 0 favours the claim.")
+    return ReportTable(
+        "The evidence", columns, rows, "Paired differences, in bits or shares. Above 0 favours the claim."
+    )
 
 
 def _tre_less_re(result: PaperStudy, protocol: str) -> Chart:
@@ -85,7 +87,7 @@ def _tre_less_re(result: PaperStudy, protocol: str) -> Chart:
     )
 
 
-def _table_1(result: PaperStudy) -> Table:
+def _table_1(result: PaperStudy) -> ReportTable:
     def ours(name: str, measure: str, protocol: str) -> Cell:
         return result.comparisons[name, protocol].figures[measure].gain if name in result.cohorts else "not given"
 
@@ -98,10 +100,10 @@ def _table_1(result: PaperStudy) -> Table:
     reading = (
         "In bits. A gain cannot exceed the entropy of right against wrong, so a model that seldom errs gains little."
     )
-    return Table("Table 1: information gain", (Column("Cohort"), Column("Measure"), *figures), rows, reading)
+    return ReportTable("Table 1: information gain", (Column("Cohort"), Column("Measure"), *figures), rows, reading)
 
 
-def _table_2(result: PaperStudy) -> Table:
+def _table_2(result: PaperStudy) -> ReportTable:
     rows: list[tuple[Cell, ...]] = []
     for index, label in reversed(list(enumerate(result.cohorts[result.by_class_cohort].labels))):
         for measure, published in result.published_by_class.items():
@@ -113,10 +115,10 @@ def _table_2(result: PaperStudy) -> Table:
         *(Column("True label"), Column("Measure"), Column("Source")),
         *(Column("Reliable", "percent"), Column("Errors", "percent"), Column("Reliability AUC", "decimal")),
     )
-    return Table("Table 2: reliable diagnoses and errors", columns, tuple(rows), TABLE_2_TERMS)
+    return ReportTable("Table 2: reliable diagnoses and errors", columns, tuple(rows), TABLE_2_TERMS)
 
 
-def _cohorts(result: PaperStudy) -> Table:
+def _cohorts(result: PaperStudy) -> ReportTable:
     rows = tuple(
         (name, len(cohort), cohort.values.shape[1], result.differences[name]) for name, cohort in result.cohorts.items()
     )
@@ -126,6 +128,6 @@ def _cohorts(result: PaperStudy) -> Table:
         Column("Findings", "count"),
         Column("Against the paper's"),
     )
-    return Table(
+    return ReportTable(
         "How the cohorts differ", columns, rows, "Table 2 is no replication: its patients are not the paper's."
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.physicians import AIM, AgainstPhysicians, Contender
 from reliability.reports.numbers import listed, short_of_certain
-from reliability.reports.report import Cell, Chart, Column, Report, Table
+from reliability.reports.report import Cell, Chart, Column, Report, ReportTable
 from reliability.reports.studies.measures import BOOTSTRAP_NOTE
 from reliability.reports.studies.plots import PERCENT, decimal, forest, lead
 
@@ -18,7 +18,7 @@ _ESTIMATED = (
 
 
 def physicians_report(result: AgainstPhysicians) -> Report:
-    aucs = Table(
+    aucs = ReportTable(
         "Diagnostic AUC",
         (Column("Source of the diagnosis"), Column("AUC", "decimal")),
         tuple(result.aucs.items()),
@@ -57,7 +57,7 @@ def aim_sentences(results: list[AgainstPhysicians]) -> Iterator[str]:
     )
 
 
-def settled_table(results: list[AgainstPhysicians]) -> Table:
+def settled_table(results: list[AgainstPhysicians]) -> ReportTable:
     first = results[0]
     rows: list[tuple[Cell, ...]] = []
     for index, own in reversed(list(enumerate(first.physicians))):
@@ -76,7 +76,7 @@ def settled_table(results: list[AgainstPhysicians]) -> Table:
         "scored flatters the model a little; the cross-fitted columns match them on the other folds. "
         "A lead is in percentage points."
     )
-    return Table("At the physicians' error counts", columns, tuple(rows), reading)
+    return ReportTable("At the physicians' error counts", columns, tuple(rows), reading)
 
 
 def _rival(result: AgainstPhysicians) -> str:
@@ -137,7 +137,7 @@ def _leads(result: AgainstPhysicians) -> Chart:
     )
 
 
-def _disagreements(result: AgainstPhysicians) -> Table:
+def _disagreements(result: AgainstPhysicians) -> ReportTable:
     columns = (
         *(Column("Row", "count"), Column("True label")),
         *(Column(_rival(result)), Column("Their probability", "percent"), Column("Sure")),
@@ -154,4 +154,4 @@ def _disagreements(result: AgainstPhysicians) -> Table:
     reading = (
         "Row is the patient's row in the cohort's file. Reliable is the verdict a clinician would see, at ε = 0.05."
     )
-    return Table("Patients on whom they disagree", columns, rows, reading)
+    return ReportTable("Patients on whom they disagree", columns, rows, reading)

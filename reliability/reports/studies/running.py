@@ -11,6 +11,7 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.parallel import Progress, silent
+from reliability.reports.numbers import patients_in_rows
 from reliability.reports.report import Report
 from reliability.reports.studies.catalog import FINDINGS, Study
 from reliability.version import __version__
@@ -122,7 +123,8 @@ def _by_name(findings: tuple[str, ...]) -> dict[str, str]:
 
 def _described(cohort: Cohort) -> str:
     simulated = ", simulated, for teaching" if cohort.definition.simulated else ""
-    return f"{cohort.definition.name} ({len(cohort):,} rows{simulated})"
+    size = patients_in_rows(len(cohort), len(cohort) + cohort.repeats)
+    return f"{cohort.definition.name} ({size}{simulated})"
 
 
 def _text(value: object) -> str:

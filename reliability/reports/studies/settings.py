@@ -6,7 +6,7 @@ from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.settings import SettingsStudy, Variant
 from reliability.reports.numbers import level, listed
-from reliability.reports.report import Chart, Column, Report, Table
+from reliability.reports.report import Chart, Column, Report, ReportTable
 from reliability.reports.studies.plots import PERCENT, decimal, forest, percent
 
 _NOTES = (
@@ -65,15 +65,15 @@ def _changed(variants: list[Variant], change: Callable[[Variant], Estimate | Non
     return f"The {what} is {'. It is '.join(clear)}." if clear else f"No variant clearly changes the {what}."
 
 
-def _discrimination(result: SettingsStudy) -> Table:
+def _discrimination(result: SettingsStudy) -> ReportTable:
     columns = (Column("Variant"), Column("AUC", "decimal"), Column("Change", "decimal"), Column("Accuracy", "percent"))
     rows = tuple((each.name, each.auc, each.auc_change or "", each.accuracy) for each in result.variants)
-    return Table(
+    return ReportTable(
         "Discrimination", columns, rows, "Accuracy is of each model's own highest output, before any calibration."
     )
 
 
-def _sets(result: SettingsStudy) -> Table:
+def _sets(result: SettingsStudy) -> ReportTable:
     columns = (
         *(Column("Variant"), Column("Conformal"), Column("One diagnosis", "percent"), Column("Change", "percent")),
         *(Column("Truth lost", "percent"), Column("Worst label"), Column("Truth lost there", "percent")),
@@ -85,4 +85,4 @@ def _sets(result: SettingsStudy) -> Table:
     reading = (
         f"Valid sets lose the truth for up to about {level(result.epsilon)}. Pooled, one label may bear most of it."
     )
-    return Table("Prediction sets", columns, rows, reading)
+    return ReportTable("Prediction sets", columns, rows, reading)

@@ -5,7 +5,7 @@ import numpy as np
 from reliability.arrays import Floats
 from reliability.errors import InputError
 from reliability.solvers.svm.gram import Gram
-from reliability.solvers.svm.solution import Solution
+from reliability.solvers.svm.solution import DualSolution
 from reliability.solvers.svm.staircase import minimise_pairs
 from reliability.solvers.svm.tableau import MarginSet, Tableau
 
@@ -16,12 +16,12 @@ _USABLE = 1e-3
 """libsvm's default tolerance. Rounding may stop the solver short of its own, but never short of this."""
 
 
-def solve(gram: Gram, plus: Floats, minus: Floats) -> Solution:
+def solve(gram: Gram, plus: Floats, minus: Floats) -> DualSolution:
     """The optimal machine, from nothing."""
-    return finish(Solution(gram, plus, minus, np.zeros(len(gram)), np.zeros(len(gram))))
+    return finish(DualSolution(gram, plus, minus, np.zeros(len(gram)), np.zeros(len(gram))))
 
 
-def finish(solution: Solution) -> Solution:
+def finish(solution: DualSolution) -> DualSolution:
     """The optimal machine, from any coefficients that are within their bounds."""
     if not len(solution.beta):
         return solution
@@ -41,7 +41,7 @@ def finish(solution: Solution) -> Solution:
     return best
 
 
-def _approach(solution: Solution, tolerance: float) -> Solution:
+def _approach(solution: DualSolution, tolerance: float) -> DualSolution:
     """Minimal optimisation on the worst violators, a working set at a time, so that no whole kernel is needed."""
     n = len(solution.beta)
     whole = n <= 2 * _WORKING_SET
@@ -76,25 +76,25 @@ def _approach(solution: Solution, tolerance: float) -> Solution:
     return solution
 
 
-def _polish(solution: Solution, attempt: int) -> Solution:
+def _polish(solution: DualSolution, attempt: int) -> DualSolution:
     solution, margin = _level_margin(solution)
     if solution.violation <= solution.tolerance / 2:
         return solution
     # The violators are counted at the bias that puts the margin set on its margin.
     if solution.free[margin.points[0]]:
         shift = (solution.limits[0] - solution.f)[margin.points[0]]
-        solution = Solution(solution.gram, solution.plus, solution.minus, solution.beta, solution.f + shift)
+        solution = DualSolution(solution.gram, solution.plus, solution.minus, solution.beta, solution.f + shift)
     else:
         lowest, f = solution.limits[0], solution.f
         margin = MarginSet.among(solution, (lowest - f).argmax(axis=0, keepdims=True))
-        solution = Solution(solution.gram, solution.plus, solution.minus, solution.beta, f + (lowest - f).max())
+        solution = DualSolution(solution.gram, solution.plus, solution.minus, solution.beta, f + (lowest - f).max())
     n_violators = int((solution.excess > solution.tolerance / 10).sum())
     tableau = Tableau(solution, margin, solution.excess, min(2 * n_violators + 64 * (attempt + 1), 3 * _WORKING_SET))
     repaired = solution.moved(tableau.points, tableau.repair())
     return repaired if repaired.feasible else solution
 
 
-def _level_margin(solution: Solution) -> tuple[Solution, MarginSet]:
+def _level_margin(solution: DualSolution) -> tuple[DualSolution, MarginSet]:
     """Put as many free points exactly on their margins as can get there without passing a corner."""
     candidates = np.flatnonzero(solution.free)
     while True:

@@ -16,7 +16,7 @@ ON_THE_MARGIN = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class DualSolution:
     """Coefficients that sum to zero, with their outputs. `staircase` explains the terms."""
 
     gram: Gram
@@ -88,13 +88,13 @@ class Solution:
     def outputs(self, probes: Probes) -> Floats:
         return probes.kernel @ self.beta + self.bias
 
-    def moved(self, points: Ints, beta: Floats) -> "Solution":
+    def moved(self, points: Ints, beta: Floats) -> "DualSolution":
         """With new coefficients for some points, and the bias centred."""
         f = self.f.copy()
         self.gram.add_weighted_rows(f[None], (beta - self.beta[points])[None], points)
         coefficients = self.beta.copy()
         coefficients[points] = beta
-        moved = Solution(self.gram, self.plus, self.minus, coefficients, f)
+        moved = DualSolution(self.gram, self.plus, self.minus, coefficients, f)
         nobody, unused = np.array([-1]), np.empty(1)
         centre_biases(coefficients[None], f[None], self.plus, self.minus, nobody, unused, unused, moved.near, unused)
         return moved

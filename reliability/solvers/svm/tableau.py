@@ -20,7 +20,7 @@ from reliability.solvers.loops import compiled, gather
 from reliability.solvers.svm.gram import Probes
 from reliability.solvers.svm.path import Drivers, follow_paths
 from reliability.solvers.svm.pivots import starting_state, workspace
-from reliability.solvers.svm.solution import Solution
+from reliability.solvers.svm.solution import DualSolution
 
 _INDEPENDENT = 1e-10
 """A point joins the margin set only this far, relative to the kernel's scale, from the span of the others."""
@@ -45,7 +45,7 @@ class MarginSet:
     pivots: Ints
 
     @classmethod
-    def among(cls, solution: Solution, candidates: Ints) -> "MarginSet":
+    def among(cls, solution: DualSolution, candidates: Ints) -> "MarginSet":
         if not len(candidates):
             # The bias is not unique, so it can be moved until the nearest point is on its margin.
             candidates = solution.excess.argmax(axis=0, keepdims=True)
@@ -69,7 +69,7 @@ class MarginSet:
 class Tableau:
     """The tableau of `margin` and the `n_others` points of greatest `excess` over their limits."""
 
-    def __init__(self, solution: Solution, margin: MarginSet, excess: Floats, n_others: int) -> None:
+    def __init__(self, solution: DualSolution, margin: MarginSet, excess: Floats, n_others: int) -> None:
         self.margin = margin
         s = len(margin.points)
         distance = -excess

@@ -9,7 +9,7 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.solvers.loops import compiled
 from reliability.solvers.svm.fit import finish
 from reliability.solvers.svm.gram import Gram, Probes
-from reliability.solvers.svm.solution import ON_THE_MARGIN, Solution
+from reliability.solvers.svm.solution import ON_THE_MARGIN, DualSolution
 from reliability.solvers.svm.staircase import centre_biases
 from reliability.solvers.svm.tableau import MarginSet, Tableau
 from reliability.solvers.svm.updated import Updated
@@ -25,7 +25,7 @@ _NEVER_CLEAR = 1e150
 class Updater:
     """A solution, and the tableau that its updates start from. Safe to share between threads."""
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: DualSolution) -> None:
         self.solution = solution
         self._tableau: Tableau | None = None
 
@@ -120,7 +120,7 @@ class Updater:
                 beta[heavier] *= 1.0 - beta.sum() / beta[heavier].sum()
             f = np.zeros(len(gram))
             gram.add_weighted_rows(f[None], beta[None], np.arange(len(gram)))
-            start = Solution(gram, start.plus, start.minus, beta, f)
+            start = DualSolution(gram, start.plus, start.minus, beta, f)
         solution = finish(start)
         updated.beta[trial, : len(gram)], updated.f[trial, : len(gram)] = solution.beta, solution.f
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from reliability.arrays import Floats, Ints
 from reliability.solvers.svm.gram import Gram, Probes
-from reliability.solvers.svm.solution import ON_THE_MARGIN, Solution
+from reliability.solvers.svm.solution import ON_THE_MARGIN, DualSolution
 from reliability.solvers.svm.staircase import fill_scores
 from reliability.solvers.svm.tableau import independent
 
@@ -15,7 +15,7 @@ from reliability.solvers.svm.tableau import independent
 class Updated:
     """Optimal solutions, one for each probe, in which its point has the bounds `plus` and `minus`."""
 
-    base: Solution
+    base: DualSolution
     probes: Probes
     plus: Floats
     minus: Floats
@@ -25,7 +25,7 @@ class Updated:
     """(m, points + 1)"""
 
     @classmethod
-    def unchanged(cls, base: Solution) -> "Updated":
+    def unchanged(cls, base: DualSolution) -> "Updated":
         """The solution itself, as a batch of one whose probe has no bounds."""
         n, zero = len(base.f), np.zeros(1)
         nobody = Probes(np.zeros((1, base.gram.points.shape[1])), np.zeros((1, n)), zero, np.array([n]))
@@ -36,11 +36,11 @@ class Updated:
     def own_outputs(self) -> Floats:
         return self.f[np.arange(len(self.f)), self.probes.point]
 
-    def solution(self, trial: int, gram: Gram) -> Solution:
+    def solution(self, trial: int, gram: Gram) -> DualSolution:
         """One of the batch. `gram` includes its probe."""
         n = len(gram)
         plus, minus = self._bounds(trial)
-        return Solution(gram, plus[:n], minus[:n], self.beta[trial, :n].copy(), self.f[trial, :n].copy())
+        return DualSolution(gram, plus[:n], minus[:n], self.beta[trial, :n].copy(), self.f[trial, :n].copy())
 
     def scores(self, points: Ints, signs: Floats, own_sign: float, alpha_scale: float, margin_scale: float) -> Floats:
         """alpha_scale × α / bound + margin_scale × (1 − y·f), for rows at `points` and last for the probe's own row.

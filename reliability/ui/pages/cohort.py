@@ -3,17 +3,19 @@
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.cohort import Evaluation, evaluate
+from reliability.evaluation.scored import is_slow_to_score
+from reliability.models.registry import clinical_models
 from reliability.reports.cohort_report import cohort_report
 from reliability.ui.parts.report_view import show_report
 from reliability.ui.parts.text import bullets, explained, heading
 from reliability.ui.parts.waiting import when_asked
-from reliability.ui.parts.widgets import CLINICAL_MODELS, pick_settings
+from reliability.ui.parts.widgets import pick_settings
 
 
 def cohort_page(cohort: Cohort) -> None:
     chosen, epsilon, prior = pick_settings(cohort)
     with explained():
-        methods = [chosen, *(Method(model) for model in CLINICAL_MODELS if model != chosen.model)]
+        methods = [chosen, *(Method(model) for model in clinical_models() if model != chosen.model)]
         if results := [
             result for method in methods if (result := evaluation_when_asked(cohort, method, epsilon, prior))
         ]:
@@ -29,7 +31,7 @@ def evaluation_when_asked(cohort: Cohort, method: Method, epsilon: float, prior:
         f"evaluation/{method.model}",
         (cohort.digest, epsilon, prior),
         lambda progress: evaluate(cohort, method, epsilon, prior=prior, progress=progress),
-        slow_part=method.is_slow(len(cohort), len(cohort.labels)) and (cohort.digest, method),
+        slow_part=is_slow_to_score(cohort, method) and (cohort.digest, method),
         button=f"Evaluate the {method.title}",
         doing=f"Testing the {method.title} on each patient",
     )

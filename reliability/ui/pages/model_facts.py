@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from reliability.clinical.work_up import has_work_up
+from reliability.clinical.steps import has_work_up
 from reliability.cohorts.cohort import Cohort
 from reliability.reports.model_facts import Section, model_facts
 from reliability.ui.pages.cohort import evaluation_when_asked

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import streamlit as st
 
 from reliability.clinical.assessment import assess
+from reliability.clinical.findings_model import is_prepared
 from reliability.clinical.method import Method
-from reliability.clinical.prepared import fields_used, is_prepared
 from reliability.clinical.records import Assessment
+from reliability.clinical.routing import model_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.encoding import usable_fields
 from reliability.cohorts.patients import describe_findings, read_findings, template_csv
 from reliability.errors import InputError, Problem
 from reliability.ui import menu
@@ -19,7 +19,7 @@ from reliability.ui.parts.bedside import show_bedside
 from reliability.ui.parts.findings_form import FindingsForm, clear_patient
 from reliability.ui.parts.text import bullets, explained, plain
 from reliability.ui.parts.uploads import Upload, asking, held, hold, pick_file, release, show_held, uploaded_patients
-from reliability.ui.parts.widgets import forget, pick_epsilon, pick_method, pick_prior, progress_bar, remembered
+from reliability.ui.parts.widgets import forget, pick_epsilon, pick_method, pick_prior, progress_bar, session_cached
 
 
 def patient_page(cohort: Cohort) -> None:
@@ -63,8 +63,7 @@ def _assessment(
         labels = {field.name: field.label for field in cohort.definition.fields}
         named = (f"{labels[each.column or '']}, '{each.value}': {each.message}" for each in error.problems)
         raise InputError(map(Problem, named)) from None
-    fields = fields_used(usable_fields(cohort), values)
-    if fields and method.is_slow(len(cohort), len(cohort.labels)) and not is_prepared(cohort, fields, method):
+    if method.is_slow(cohort) and not is_prepared(cohort, model_fields(cohort, values, method, epsilon), method):
         place = st.empty()
         with place.container():
             show_waiting("Ready to calculate", "This set of findings needs a model of its own, which takes a moment.")
@@ -134,7 +133,7 @@ def _take_from_file(form: FindingsForm, file: Upload) -> None:
     name = patients.identifiers[0] if patients.identifier_column else ""
     findings = describe_findings(form.definition, patients.values[0])
     # Once for each file, so that later edits to the form are kept.
-    remembered(f"upload/{form.key}/taken", file.key, lambda: form.fill(findings, name))
+    session_cached(f"upload/{form.key}/taken", file.key, lambda: form.fill(findings, name))
 
 
 def open_patient(form: FindingsForm, findings: dict[str, str | float], name: str) -> None:

@@ -17,7 +17,7 @@ from reliability.ui.parts.findings_form import FindingsForm
 from reliability.ui.parts.text import bullets, explained, heading, write
 from reliability.ui.parts.uploads import asking, show_reading, upload, uploaded_patients
 from reliability.ui.parts.waiting import when_asked
-from reliability.ui.parts.widgets import pick_settings, remembered
+from reliability.ui.parts.widgets import pick_settings, session_cached
 
 _FILE = menu.PATIENT_LIST
 _RESULTS = f"upload/{_FILE}/results"
@@ -42,7 +42,7 @@ def list_page(cohort: Cohort) -> None:
             lambda progress: AssessedList(
                 cohort, patients, assess_list(cohort, patients, method, epsilon, prior, progress)
             ),
-            slow_part=method.is_slow(len(cohort), len(cohort.labels)) and (file.key, cohort.digest, method),
+            slow_part=method.is_slow(cohort) and (file.key, cohort.digest, method),
             button=f"Assess {counted(len(patients), 'patient')}",
             doing=f"Assessing {counted(len(patients), 'patient')}",
         )
@@ -55,7 +55,7 @@ def _show_results(assessed: AssessedList, key: str) -> None:
     reliable, refusals = sum(result.reliable for result in answered), assessed.refusals
     write(f"Assessed: {len(answered):,}. Reliable: {reliable:,}. Refused: {len(refusals):,}.", style="title")
     write("Click a heading to sort. Tick a row to open that patient.", style="small")
-    table = remembered(f"{_RESULTS}/overview", key, assessed.overview)
+    table = session_cached(f"{_RESULTS}/overview", key, assessed.overview)
     # Positions stand for the column names, since the user's identifier column may share a name with one of ours.
     settings = {
         str(position): st.column_config.NumberColumn(column.name, format="percent", step=0.001)

@@ -1,9 +1,10 @@
 """The whole cohort worked up in steps: who is settled when, at what cost in errors, and whether estimates come true."""
 
 from reliability.clinical.method import Method
-from reliability.clinical.work_up import has_work_up
+from reliability.clinical.steps import has_work_up
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.next_test_check import check_next_tests
+from reliability.evaluation.scored import is_slow_to_score
 from reliability.evaluation.stepwise import Stepwise, evaluate_stepwise
 from reliability.physicians.baseline import has_tables
 from reliability.reports.stepwise import next_test_check_report, stepwise_report
@@ -38,16 +39,12 @@ def stepwise_page(cohort: Cohort) -> None:
             show_report(next_test_check_report(check))
 
 
-def stepwise_when_asked(
-    cohort: Cohort, method: Method, epsilon: float, prior: str | None, unasked: bool = True
-) -> Stepwise | None:
-    """With `unasked` off, it waits for its button on a small cohort too."""
-    waits = not unasked or method.is_slow(len(cohort), len(cohort.labels))
+def stepwise_when_asked(cohort: Cohort, method: Method, epsilon: float, prior: str | None) -> Stepwise | None:
     return when_asked(
         f"stepwise/{method.model}",
         (cohort.digest, epsilon, prior),
         lambda progress: evaluate_stepwise(cohort, method, epsilon, prior, progress),
-        slow_part=waits and (cohort.digest, method),
+        slow_part=is_slow_to_score(cohort, method) and (cohort.digest, method),
         button="Measure it on the cohort",
         doing=f"Testing the {method.title} on each patient, at each step",
     )

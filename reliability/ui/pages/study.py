@@ -7,7 +7,7 @@ import streamlit as st
 
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
-from reliability.reports.report import Chart, Table
+from reliability.reports.report import Chart, ReportTable
 from reliability.reports.studies.catalog import STUDIES, Study
 from reliability.reports.studies.exports import IMAGE_KINDS, exported_files, file_stem, part_file, zipped
 from reliability.reports.studies.measures import threshold_table
@@ -91,9 +91,9 @@ def _show(finished: Finished, sources: Sources) -> None:
         heading(finished.report.title)
         _download("Download everything", f"{name}.zip", lambda: zipped(exported_files(finished) | files))
 
-    def offer(part: Chart | Table) -> None:
+    def offer(part: Chart | ReportTable) -> None:
         with st.container(horizontal=True):
-            for kind in ("csv",) if isinstance(part, Table) else IMAGE_KINDS:
+            for kind in ("csv",) if isinstance(part, ReportTable) else IMAGE_KINDS:
                 content = partial(part_file, part, kind, finished.provenance)
                 _download(f"Download {kind.upper()}", f"{file_stem(finished, part)}.{kind}", content)
 

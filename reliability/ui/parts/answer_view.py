@@ -7,8 +7,9 @@ import streamlit as st
 from reliability.clinical.context import SIMULATED
 from reliability.clinical.records import Assessment
 from reliability.reports.label_words import worded
+from reliability.reports.numbers import counted, listed
 from reliability.reports.patient_charts import baseline_chart, p_values_chart
-from reliability.reports.verdict_words import ASSUMPTION, checks, measures, verdict
+from reliability.reports.verdict_words import ASSUMPTION, cards, checks, verdict
 from reliability.ui.parts.report_view import show_chart
 from reliability.ui.parts.text import bullets, element
 
@@ -41,14 +42,14 @@ def show_verdict(result: Assessment, name: str) -> None:
 
 def show_figures(result: Assessment) -> None:
     result = worded(result)
-    cards = (
-        element("p", measure.name, "name")
-        + element("p", measure.value, "value")
-        + element("p", measure.detail, "small")
-        + element("p", measure.meaning, "meaning")
-        for measure in measures(result)
+    contents = (
+        element("p", card.name, "name")
+        + element("p", card.value, "value")
+        + element("p", card.detail, "small")
+        + element("p", card.meaning, "meaning")
+        for card in cards(result)
     )
-    st.html('<div class="measures">' + "".join(f'<div class="measure">{card}</div>' for card in cards) + "</div>")
+    st.html('<div class="measures">' + "".join(f'<div class="measure">{each}</div>' for each in contents) + "</div>")
     with st.grid(2, min_column_width=380):
         for chart in (p_values_chart(result), baseline_chart(result.baseline)):
             with st.container(gap="xsmall"):
@@ -57,10 +58,13 @@ def show_figures(result: Assessment) -> None:
 
 def show_basis(result: Assessment, caveats: tuple[str, ...]) -> None:
     sources = (f"{step.name}: {step.source}." for step in result.baseline.steps if step.source)
+    peers = listed([f"{count:,} with {label}" for label, count in worded(result).peers.items()])
     with st.expander("What this answer rests on"):
         bullets(
             [
-                f"The model uses the {len(result.findings)} findings given. Nothing is assumed about the others.",
+                f"The model uses {counted(len(result.findings) - len(result.unused), 'finding')}. "
+                "Nothing is assumed about the others.",
+                f"The patient was ranked among cohort patients who had them all recorded: {peers}.",
                 ASSUMPTION,
                 *caveats,
                 f"{result.method}.",

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
+from reliability.arrays import Floats
 from reliability.clinical.context import SIMULATED
+from reliability.clinical.findings_model import is_prepared
 from reliability.clinical.method import Method
 from reliability.clinical.next_test import next_test_models, next_tests
-from reliability.clinical.prepared import is_prepared
 from reliability.clinical.reasons import reasons, what_if
 from reliability.clinical.records import Assessment
-from reliability.clinical.work_up import has_work_up, known_fields, work_up, work_up_models
+from reliability.clinical.routing import model_fields
+from reliability.clinical.steps import has_work_up
+from reliability.clinical.work_up import work_up, work_up_models
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Field
 from reliability.cohorts.patients import read_findings
@@ -19,12 +23,10 @@ from reliability.parallel import Progress
 from reliability.reports.patient_text import note_text
 from reliability.reports.reasons import reasons_report, what_if_table
 from reliability.reports.report import Chart, Report
-from reliability.reports.stepwise import SEVERAL_LOOKS, stopping_words
 from reliability.reports.work_up import next_test_report, work_up_report
-from reliability.ui.pages.stepwise import stepwise_when_asked
 from reliability.ui.parts.answer_view import show_figures
 from reliability.ui.parts.report_view import show_chart, show_table
-from reliability.ui.parts.text import bullets, explained, heading, plain, write
+from reliability.ui.parts.text import bullets, explained, plain, write
 from reliability.ui.parts.waiting import when_asked
 from reliability.ui.parts.widgets import Result
 
@@ -39,15 +41,15 @@ class _Patient:
     prior: str | None
     name: str
 
-    def fields(self, findings: Mapping[str, object]) -> tuple[int, ...]:
-        return known_fields(self.cohort, read_findings(self.cohort.definition, findings))
+    def values(self, changes: Mapping[str, object] | None = None) -> Floats:
+        return read_findings(self.cohort.definition, {**self.result.findings, **(changes or {})})
 
     def computed(
         self, compute: Callable[[Progress], Result], what: str, models: Iterable[tuple[int, ...]], *more: Hashable
     ) -> Result | None:
         """For exactly this patient and these settings, once the `models` that it needs are at hand or asked for."""
         cohort, method = self.cohort, self.method
-        is_slow = method.is_slow(len(cohort), len(cohort.labels))
+        is_slow = method.is_slow(cohort)
         missing = tuple(fields for fields in models if is_slow and not is_prepared(cohort, fields, method))
         key = (cohort.digest, method, self.prior, self.result.epsilon, tuple(self.result.findings.items()), *more)
         slow_part = missing and (cohort.digest, method, missing)
@@ -88,30 +90,25 @@ def _show(report: Report) -> None:
 
 def _work_up(patient: _Patient) -> None:
     cohort, findings, method, epsilon = patient.cohort, patient.result.findings, patient.method, patient.result.epsilon
+    foreseen = work_up_models(cohort, patient.values(), method, epsilon)
     steps = patient.computed(
         lambda progress: work_up(cohort, findings, method, epsilon, patient.prior, progress),
         "work-up",
-        work_up_models(cohort, findings).values(),
+        [fields for looks in foreseen.values() for fields in looks.values()],
     )
     if steps is None:
         write("Each step needs a model of its own, which takes a moment.", style="small")
-        return
-    _show(work_up_report(steps))
-    heading("Before you stop early")
-    write(SEVERAL_LOOKS, style="small")
-
-    # The SVM measures this with the models that it has anyway; the RVM needs slower ones.
-    if stepwise := stepwise_when_asked(cohort, method, epsilon, patient.prior, unasked=method.model == "svm"):
-        write(stopping_words(stepwise), style="small")
+    else:
+        _show(work_up_report(steps))
 
 
 def _next_test(patient: _Patient) -> None:
     cohort, result = patient.cohort, patient.result
-    models = next_test_models(cohort, patient.fields(result.findings)) if len(result.prediction_set) != 1 else {}
+    models = next_test_models(cohort, patient.values(), patient.method, result.epsilon)
     tests = patient.computed(
         lambda progress: next_tests(cohort, result.findings, patient.method, result.epsilon, progress),
         "next test",
-        models.values(),
+        models.values() if len(result.prediction_set) != 1 else (),
     )
     if tests is None:
         write("Each step not done needs a model of its own, which takes a moment.", style="small")
@@ -120,8 +117,9 @@ def _next_test(patient: _Patient) -> None:
 
 
 def _reasons(patient: _Patient) -> None:
-    cohort, findings = patient.cohort, patient.result.findings
-    if found := patient.computed(lambda progress: reasons(cohort, findings, patient.method, progress), "reasons", ()):
+    cohort, result = patient.cohort, patient.result
+    compute = partial(reasons, cohort, result.findings, patient.method, epsilon=result.epsilon)
+    if found := patient.computed(compute, "reasons", ()):
         _show(reasons_report(cohort.definition, found))
 
 
@@ -146,7 +144,7 @@ def _what_if(patient: _Patient) -> None:
             cohort, entered.findings, changes, patient.method, entered.epsilon, patient.prior, progress
         ),
         "hypothetical answer",
-        [patient.fields(entered.findings | changes)],
+        [model_fields(cohort, patient.values(changes), patient.method, entered.epsilon)],
         tuple(changes.items()),
     )
     if supposed:

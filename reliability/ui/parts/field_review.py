@@ -10,7 +10,7 @@ from reliability.cohorts.review.proposal import Proposal
 from reliability.cohorts.review.revision import Edit, revise
 from reliability.tables.table import Table
 from reliability.ui.parts.text import bullets, write
-from reliability.ui.parts.widgets import remembered
+from reliability.ui.parts.widgets import session_cached
 
 _COLUMNS = {
     "included": st.column_config.CheckboxColumn("Use", width=66),
@@ -27,7 +27,7 @@ _MOST_WARNINGS = 40
 def review_fields(proposal: Proposal, table: Table, key: Hashable) -> Proposal:
     """The proposal with the user's edits, which outlive a change of page as the editor's own state does not."""
     outcome = proposal.definition.outcome
-    edits: dict[str, Edit] = remembered("field edits", (key, outcome.column), dict)
+    edits: dict[str, Edit] = session_cached("field edits", (key, outcome.column), dict)
     key = (key, outcome.model_dump_json())
     editor = f"field editor/{hash(key)}"
     if editor not in st.session_state:
@@ -45,7 +45,7 @@ def review_fields(proposal: Proposal, table: Table, key: Hashable) -> Proposal:
         changes: Any = {name: after[name] for name in Edit.__annotations__ if after[name] != before[name]}
         edits[before["column"]] = changes
     made = {column: edit for column, edit in edits.items() if edit}
-    revised = remembered(
+    revised = session_cached(
         "field revision", (key, repr(made)), lambda: revise(proposal, table, made) if made else proposal
     )
     if warnings := [warning.sentence for warning in revised.warnings]:

@@ -6,10 +6,10 @@ from itertools import groupby
 
 import streamlit as st
 
-from reliability.reports.report import Chart, Report, Table
+from reliability.reports.report import Chart, Report, ReportTable
 from reliability.ui.parts.text import bullets, element, heading, write
 
-Part = Chart | Table
+Part = Chart | ReportTable
 
 
 def show_chart(chart: Chart) -> None:
@@ -18,7 +18,7 @@ def show_chart(chart: Chart) -> None:
     write(chart.reading, style="small")
 
 
-def show_table(table: Table) -> None:
+def show_table(table: ReportTable) -> None:
     """As HTML of our own: a screen reader can walk it, and no cell is read as Markdown."""
     styles = ["" if column.kind == "text" else "number" for column in table.columns]
     header = "".join(element("th", column.name, style) for column, style in zip(table.columns, styles, strict=True))

@@ -4,11 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from reliability.clinical.comparators import COMPARATORS
-from reliability.clinical.method import MODELS
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import describe_findings, read_findings
 from reliability.errors import InputError, Problem
+from reliability.models.registry import MODULES, model_named
 from reliability.reports.studies import catalog
 from reliability.reports.studies.catalog import Option, Study
 from reliability.ui.parts.findings_form import FindingsForm
@@ -16,7 +15,8 @@ from reliability.ui.parts.text import plain
 from reliability.ui.parts.widgets import pick_prior
 
 _WIDTH = 200
-_TITLES = MODELS | COMPARATORS | {"paper": "the paper's", "file": "as in the file", "alpha": "bare α"}
+_TITLES = {name: model_named(name).title for name in MODULES}
+_TITLES |= {"paper": "the paper's", "file": "as in the file", "alpha": "bare α"}
 
 
 def study_settings(study: Study, cohort: Cohort) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from reliability.tables.cells import key
 from reliability.ui.parts.cohort_picker import Entry, entries
 from reliability.ui.parts.text import bullets, write
 from reliability.ui.parts.uploads import Upload, asking, held, upload
-from reliability.ui.parts.widgets import remembered
+from reliability.ui.parts.widgets import session_cached
 
 _ARRAYS, _LEUKEMIA, _SECOND = "study arrays", "leukemia", "second cohort"
 _FROM_FILE = "file/"
@@ -78,7 +78,9 @@ def _arrays(study: Study) -> Sources | None:
 
 
 def _read_arrays(slot: str, file: Upload, gene_filter: bool) -> ArraysFile:
-    return remembered(f"upload/{slot}", (file.key, gene_filter), lambda: read_arrays(file.data, file.name, gene_filter))
+    return session_cached(
+        f"upload/{slot}", (file.key, gene_filter), lambda: read_arrays(file.data, file.name, gene_filter)
+    )
 
 
 def _entry_of(cohort: Cohort) -> Entry:
@@ -127,7 +129,7 @@ def _uploaded(cohort: Cohort) -> Sources | None:
         return replace(test, definition=definition.replace(name=file.name, title=file.name))
 
     with asking(_SECOND, file):
-        test = remembered(f"upload/{_SECOND}", (file.key, cohort.digest), read)
+        test = session_cached(f"upload/{_SECOND}", (file.key, cohort.digest), read)
         bullets(test.notes)
         answers = (word for option, answer in file.answers.items() for word in (_READING_FLAGS[option], answer))
         return Sources({"test": test}, ("--test", file.name, *answers))

@@ -13,7 +13,7 @@ from reliability.cohorts.patients import PatientList, read_patients
 from reliability.tables.question import Question
 from reliability.tables.table import SUFFIXES, Table, read_table
 from reliability.ui.parts.text import bullets, plain, write
-from reliability.ui.parts.widgets import forget, remembered
+from reliability.ui.parts.widgets import forget, session_cached
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 60
 
@@ -106,7 +106,7 @@ def uploaded_patients(slot: str, file: Upload, definition: Definition) -> tuple[
         table = file.table(column_names(definition))
         return table, read_patients(table, definition, file.answers.get("coding") if definition.codings else None)
 
-    return remembered(f"upload/{slot}", (file.key, definition), read)
+    return session_cached(f"upload/{slot}", (file.key, definition), read)
 
 
 def show_reading(table: Table, notes: Sequence[str]) -> None:

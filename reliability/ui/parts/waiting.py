@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 import streamlit as st
 
 from reliability.parallel import Progress
-from reliability.ui.parts.widgets import Result, is_remembered, progress_bar, remembered
+from reliability.ui.parts.widgets import Result, is_session_cached, progress_bar, session_cached
 
 
 def when_asked(
@@ -21,7 +21,7 @@ def when_asked(
     `slow_part` names the slow work, which is asked for once, and is empty or False if there is none.
     """
     asked = st.session_state.setdefault("slow work asked for", set())
-    if slow_part and slow_part not in asked and not is_remembered(slot, key):
+    if slow_part and slow_part not in asked and not is_session_cached(slot, key):
         st.button(button, type="primary", key=f"ask/{slot}", on_click=asked.add, args=(slow_part,))
         return None
 
@@ -31,4 +31,4 @@ def when_asked(
 
     # A container of its own keeps what follows in its place, whether or not a bar is drawn.
     with st.container():
-        return remembered(slot, key, with_progress)
+        return session_cached(slot, key, with_progress)

@@ -8,23 +8,23 @@ import streamlit as st
 
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
+from reliability.models.registry import DEFAULT, clinical_models, model_named
 from reliability.parallel import Progress
 from reliability.physicians.baseline import has_tables
 from reliability.reports.numbers import level
 
 Result = TypeVar("Result")
 
-CLINICAL_MODELS = ("svm", "rvm")
 EPSILONS = (0.01, 0.02, 0.05, 0.1, 0.2)
 
 
 def pick_method() -> Method:
     model = st.segmented_control(
         "Model",
-        CLINICAL_MODELS,
-        default="svm",
+        clinical_models(),
+        default=DEFAULT,
         required=True,
-        format_func=str.upper,
+        format_func=lambda name: model_named(name).title,
         key="model",
         persist_state="session",
         help="Two ways of learning from the cohort: a support vector machine (SVM) or a relevance vector machine "
@@ -88,18 +88,18 @@ def progress_bar(doing: str) -> Iterator[Progress]:
         place.empty()
 
 
-def is_remembered(slot: str, key: Hashable) -> bool:
-    return st.session_state.get(f"remembered/{slot}", (None,))[0] == key
+def is_session_cached(slot: str, key: Hashable) -> bool:
+    return st.session_state.get(f"cached/{slot}", (None,))[0] == key
 
 
-def remembered(slot: str, key: Hashable, compute: Callable[[], Result]) -> Result:
+def session_cached(slot: str, key: Hashable, compute: Callable[[], Result]) -> Result:
     """`compute()`, kept for this user alone until the slot is asked for another key. Streamlit's caches are shared."""
-    if not is_remembered(slot, key):
-        st.session_state[f"remembered/{slot}"] = (key, compute())
-    return st.session_state[f"remembered/{slot}"][1]
+    if not is_session_cached(slot, key):
+        st.session_state[f"cached/{slot}"] = (key, compute())
+    return st.session_state[f"cached/{slot}"][1]
 
 
 def forget(prefix: str) -> None:
     """Drop what the slots that begin with `prefix` remember."""
-    for name in [name for name in st.session_state if str(name).startswith(f"remembered/{prefix}")]:
+    for name in [name for name in st.session_state if str(name).startswith(f"cached/{prefix}")]:
         del st.session_state[name]

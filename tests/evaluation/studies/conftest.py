@@ -1,15 +1,12 @@
-from dataclasses import replace
-
 import pytest
 
 from reliability import load_cohort
+from reliability.cohorts.cohort import Cohort
 
 
 @pytest.fixture(scope="session")
 def part_of():
-    return lambda cohort, rows: replace(
-        cohort, values=cohort.values[rows], outcome=cohort.outcome[rows], rows=cohort.rows[rows]
-    )
+    return Cohort.among
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ def study(cad):
 @pytest.fixture(params=[0, 1], ids=["cross-validated", "external"])
 def scored(study, request):
     validation = study.validations[request.param]
-    return validation, validation.patients.hedges.probabilities[:, 1], validation.patients.y
+    return validation, validation.patients.predictions.probabilities[:, 1], validation.patients.y
 
 
 def test_the_calibration_curve_and_brier_score_are_scikit_learns(scored):
@@ -54,7 +54,9 @@ def test_subgroups_are_of_their_own_patients(scored):
     patients, groups = validation.patients, {each.name: each for each in validation.subgroups}
     older = patients.values[:, 0] > 56
     assert groups["Sex: female"].n + groups["Sex: male"].n == groups["All patients"].n == len(y)
-    assert groups["Age: over 56"].auc.value == pytest.approx(roc_auc_score(y[older], patients.discriminants[older, 1]))
+    assert groups["Age: over 56"].auc.value == pytest.approx(
+        roc_auc_score(y[older], patients.predictions.log_odds[older, 1])
+    )
 
 
 def test_the_figures_are_the_cohort_pages(cad, study):

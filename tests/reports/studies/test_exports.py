@@ -13,7 +13,7 @@ from PIL import Image
 
 from reliability import InputError, Method, load_cohort
 from reliability.evaluation.studies import settings
-from reliability.reports.report import Chart, Table
+from reliability.reports.report import Chart, ReportTable
 from reliability.reports.studies.catalog import STUDIES, VARY
 from reliability.reports.studies.exports import exported_files, markdown, part_file, study_json
 from reliability.reports.studies.running import Request, run_study
@@ -92,7 +92,7 @@ def test_every_export_carries_its_provenance_and_says_simulated():
         text = Image.open(io.BytesIO(content)).text["Description"] if name.endswith("png") else content.decode()
         for part in (cohort.digest, "simulated", "seed 7", stamp.version, stamp.command):
             assert part in text, name
-    table = next(part for part in finished.report.parts if isinstance(part, Table))
+    table = next(part for part in finished.report.parts if isinstance(part, ReportTable))
     rows = list(csv.DictReader(io.StringIO(part_file(table, "csv", stamp).decode("utf-8-sig"))))
     assert [int(row["Err"]) for row in rows] == [each.errors for each in finished.result.levels]
     assert {each.name for each in fields(stamp)} < set(rows[0])

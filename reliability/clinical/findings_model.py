@@ -1,0 +1,107 @@
+"""A cohort's model for one set of findings, fitted once and shared.
+
+A finding that the patient lacks is left out of the model, never filled in: filling in the commonest value would say
+"the scan was normal". So each set of findings has its own model, peers, calibration and threshold.
+"""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from reliability.arrays import Bools, Floats, Ints
+from reliability.clinical.inputs import Inputs
+from reliability.clinical.method import Method
+from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.encoding import usable_fields
+from reliability.cohorts.peers import peer_rows, shares_for_peers
+from reliability.hedging.calibrated import CalibratedModel, Predictions, calibrated_model
+from reliability.hedging.conformal import NO_STRATUM, Ranking
+from reliability.hedging.predictor import Plan
+from reliability.hedging.splitter import Splitter
+from reliability.models.record import Size
+from reliability.parallel import Progress, silent
+
+Fields = tuple[int, ...]
+"""Positions in a definition's fields, in ascending order."""
+
+_CACHE_BYTES = 1_200_000_000
+_MOST_MODELS = 100
+"""Small models take milliseconds to fit again, so they are not left to fill all of the cache."""
+
+
+@dataclass(frozen=True, eq=False)
+class FindingsModel:
+    cohort: Cohort
+    fields: Fields
+    method: Method
+    inputs: Inputs
+    calibrated: CalibratedModel
+
+    @property
+    def description(self) -> str:
+        fit = self.calibrated.predictor.fit
+        return self.method.describe(self.calibrated.plan, Size(len(fit.y), fit.n_labels))
+
+    def predict(self, values: Floats, progress: Progress = silent) -> Predictions:
+        """Patients as (patients, all of the definition's fields)."""
+        return self.calibrated.predict(self.inputs.encode(values), self.strata(values), progress)
+
+    def uses_all(self, values: Floats) -> Bools:
+        """Whether it has every finding of each patient that the cohort could teach."""
+        others = np.setdiff1d(np.flatnonzero(usable_fields(self.cohort)), self.fields)
+        return np.all(np.isnan(values[:, others]), axis=1)
+
+    def strata(self, values: Floats) -> Ints | None:
+        return strata_of(self.cohort, self.fields, values)
+
+
+def prepare(
+    cohort: Cohort, fields: Fields, method: Method, rotation: int = 0, progress: Progress = silent
+) -> FindingsModel:
+    """New patients get the first `rotation` of a split. The others let the rest of the cohort be scored."""
+    method.check(cohort)
+    return _prepare(cohort, fields, method, method.plan(cohort, rotation), progress=progress)
+
+
+def is_prepared(cohort: Cohort, fields: Fields, method: Method) -> bool:
+    return _key(cohort, fields, method, method.plan(cohort)) in _MODELS
+
+
+def strata_of(cohort: Cohort, fields: Fields, values: Floats) -> Ints | None:
+    definition = cohort.definition
+    if definition.stratum is None or definition.index(definition.stratum) not in fields:
+        return None
+    return np.nan_to_num(values[:, definition.index(definition.stratum)], nan=NO_STRATUM).astype(np.intp)
+
+
+def _key(cohort: Cohort, fields: Fields, method: Method, plan: Plan, progress: Progress = silent) -> tuple:
+    return cohort.digest, fields, method, plan
+
+
+def _bytes_held(model: FindingsModel) -> int:
+    """An upper estimate: the kernel matrix and each machine's tableau, until the solver stops keeping all of them."""
+    squares = (8 + 2 * len(model.cohort.labels)) * len(model.cohort) ** 2
+    held = min(squares, _CACHE_BYTES // 2) + 4 * model.calibrated.distance.X.nbytes
+    return max(min(held, _CACHE_BYTES), _CACHE_BYTES // _MOST_MODELS)
+
+
+_MODELS: LRUCache = LRUCache(_CACHE_BYTES, getsizeof=_bytes_held)
+
+
+# The condition makes a second user who needs the same model wait for the first one's fit.
+@cached(_MODELS, key=_key, condition=threading.Condition())
+def _prepare(cohort: Cohort, fields: Fields, method: Method, plan: Plan, progress: Progress) -> FindingsModel:
+    inputs, y, n_labels = Inputs.learn(cohort, fields, method), cohort.outcome, len(cohort.labels)
+    strata, peers = strata_of(cohort, fields, cohort.values), peer_rows(cohort, fields)
+    calibrated = calibrated_model(
+        method.trainer(n_labels),
+        inputs.encode(cohort.values),
+        Ranking(y, n_labels, method.label_conditional, strata, peers),
+        Splitter.of(cohort.values, y, method.seed),
+        shares_for_peers(cohort, fields),
+        plan,
+        progress,
+    )
+    return FindingsModel(cohort, fields, method, inputs, calibrated)

@@ -1,0 +1,93 @@
+"""A conformal predictor: a trained model, and the rows that a patient is ranked among."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reliability.arrays import Floats, Ints
+from reliability.hedging.batches import batches
+from reliability.hedging.conformal import Ranking, p_value
+from reliability.hedging.cross_fit import CrossFit, Train
+from reliability.hedging.splitter import FOLDS, Splitter
+from reliability.models.protocol import Fit, Trial
+from reliability.parallel import Progress, silent
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a model is checked on its own cohort."""
+
+    resampling: Literal["folds", "split", "leave-one-out"]
+    """With "split" the model itself learns from part of the cohort, and p-values are split conformal.
+
+    Leave-one-out moves the intercept against the label left out, so it serves only the paper's protocol.
+    """
+    calibrated: bool
+    batch: int
+    folds: int = FOLDS
+    rotation: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class FullConformal:
+    """The model learns from every row, and again with the patient under each label."""
+
+    fit: Fit
+    ranking: Ranking
+    batch: int
+
+    def p_values(self, trial: Trial, strata: Ints | None = None) -> Floats:
+        return self.ranking.full_p_values(trial, strata)
+
+    def own_p_values(self, rows: Ints, progress: Progress = silent) -> Floats:
+        """What each of these cohort rows would get as a new patient of all the others."""
+
+        def work(trial: Trial, rows: Ints) -> tuple[Floats]:
+            return (self.ranking.full_p_values(trial, self.ranking.strata_of(rows), rows),)
+
+        return CrossFit.leave_one_out(self.fit, rows, self.batch).trials(work, progress)[0]
+
+    def true_p_values(self, rows: Ints) -> Floats:
+        """Those of their own labels alone, which need no training: that completion is the model itself."""
+        ranking, p_values = self.ranking, np.empty(len(rows))
+        for label in np.unique(ranking.y[rows]).tolist():
+            (members,) = (ranking.y[rows] == label).nonzero()
+            for batch in batches(len(members), len(ranking.y)):
+                own = rows[members[batch]]
+                scores = self.fit.try_left_out(own).scores_with(label, not ranking.label_conditional)
+                p_values[members[batch]] = p_value(scores, ranking.peers(label, ranking.strata_of(own), own))
+        return p_values
+
+
+@dataclass(frozen=True, eq=False)
+class SplitConformal:
+    """The model learns from some rows, and the patient is ranked among the others."""
+
+    fit: Fit
+    ranking: Ranking
+    """Of the rows held out."""
+    held: Ints
+    held_outputs: Floats
+
+    def p_values(self, trial: Trial, strata: Ints | None = None) -> Floats:
+        return self.ranking.split_p_values(self.held_outputs, trial.outputs, strata)
+
+    def own_p_values(self, rows: Ints, progress: Progress = silent) -> Floats:
+        """What each of these held-out rows would get as a new patient."""
+        return self.ranking.cross_p_values(self.held_outputs, np.searchsorted(self.held, rows))
+
+    def true_p_values(self, rows: Ints) -> Floats:
+        return self.own_p_values(rows)[np.arange(len(rows)), self.ranking.y[np.searchsorted(self.held, rows)]]
+
+
+Predictor = FullConformal | SplitConformal
+
+
+def conformal_predictor(train: Train, X: Floats, ranking: Ranking, splitter: Splitter, plan: Plan) -> Predictor:
+    if plan.resampling != "split":
+        return FullConformal(train(X, ranking.y), ranking, plan.batch)
+    held = splitter.calibration_rows(plan.rotation)
+    fit = train(np.delete(X, held, axis=0), np.delete(ranking.y, held))
+    outputs = np.vstack([fit.outputs(X[held[each]]) for each in batches(len(held), len(fit.y))])
+    return SplitConformal(fit, ranking.among(held), held, outputs)

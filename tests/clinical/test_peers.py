@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reliability import Method, assess, evaluate, load_cohort
+from reliability.cohorts.patients import describe_findings
+from reliability.cohorts.peers import shares_for_peers
+from reliability.evaluation import scored
+from reliability.reports.verdict_words import checks
+from tests.tables import cohort_of, logistic_patients
+
+X, Y = logistic_patients(300, np.array([2.0, 2.0, 1.0]))
+CLEAR = {"f0": 1.2, "f1": 1.2, "f2": 0.5}
+
+
+def with_gaps(gaps, rows=X, y=Y):
+    cohort = cohort_of(rows, y)
+    return replace(cohort, values=np.where(gaps, np.nan, cohort.values))
+
+
+def recorded_for(well, ill, column=2):
+    place = np.where(Y, np.cumsum(Y), np.cumsum(1 - Y))
+    return (place > np.where(Y, ill, well))[:, None] & (np.arange(3) == column)
+
+
+@pytest.mark.parametrize("model", ["svm", "rvm"])
+def test_a_patient_is_ranked_among_those_who_had_its_findings(model):
+    cohort = with_gaps(recorded_for(24, 49))
+    result = assess(cohort, CLEAR, model)
+    assert (result.peers, result.unused) == ({"0": 24, "1": 49}, ())
+    assert result.p_values["0"] == pytest.approx(1 / 25) and 50 * result.p_values["1"] % 1 == pytest.approx(0)
+    assert sum(assess(cohort, CLEAR | {"f2": None}, model).peers.values()) == 300
+
+
+def test_too_few_peers_leave_the_most_often_missing_finding_out_and_withhold_the_mark():
+    cohort = with_gaps(recorded_for(18, 100) | recorded_for(130, 130, column=0))
+    result, without = assess(cohort, CLEAR), assess(cohort, CLEAR | {"f2": None})
+    assert (result.unused, result.p_values) == (("f2",), without.p_values)
+    assert "f2 is not used: too few of the cohort had it recorded together with the other findings." in result.notes
+    assert without.reliable and not result.reliable
+    assert [check.finding for check in checks(result) if not check.passed] == ["too few had all of these findings"]
+
+
+def test_a_smaller_epsilon_or_a_split_needs_more_peers():
+    cohort = with_gaps(recorded_for(40, 40))
+    assert [assess(cohort, CLEAR, epsilon=epsilon).unused for epsilon in (0.2, 0.05, 0.01)] == [(), (), ("f2",)]
+    assert assess(cohort, CLEAR, Method(conformal="split")).unused == ("f2",)
+
+
+@pytest.mark.parametrize("model", ["svm", "rvm"])
+def test_a_lone_finding_that_only_the_ill_had_settles_nothing(model):
+    result = assess(with_gaps(recorded_for(0, 60)), {"f2": -1.0}, model)
+    assert "0" in result.too_few_to_rule_out and not result.reliable
+    low, high = result.probability_intervals["1"]
+    assert low < 0.2 and high > 0.8
+
+
+def test_shares_are_adjusted_for_gaps_by_label_and_not_for_gaps_by_a_finding():
+    rows, y = logistic_patients(3000, np.array([2.0, 2.0, 1.0]))
+    chance, last = np.random.default_rng(0).random(3000), np.arange(3) == 2
+    by_label, by_finding = chance < np.where(y, 0.2, 0.8), chance < np.where(rows[:, 0] > 0, 0.2, 0.8)
+    for gaps, expected in ((by_label, y.mean()), (by_finding, y[~by_finding].mean())):
+        assert abs(y[~gaps].mean() - y.mean()) > 0.12
+        assert shares_for_peers(with_gaps(gaps[:, None] & last, rows, y), (0, 1, 2))[1] == pytest.approx(
+            expected, abs=0.03
+        )
+
+
+@pytest.mark.parametrize("model", ["svm", "rvm"])
+def test_evaluate_gives_each_patient_the_model_of_its_own_findings(model):
+    cohort = load_cohort("cad")
+    result = evaluate(cohort, model).patients
+    for row in (0, *np.flatnonzero(~cohort.recorded.all(axis=1))[:3]):
+        alone = assess(
+            cohort.among(np.arange(303) != row), describe_findings(cohort.definition, cohort.values[row]), model
+        )
+        grid = np.array(list(alone.peers.values())) + 1
+        ranks = result.predictions.p_values[row] * grid
+        assert ranks == pytest.approx(ranks.round())
+        assert result.predictions.p_values[row] == pytest.approx(list(alone.p_values.values()), abs=0.06)
+
+
+def test_evaluate_says_whom_it_could_not_score_as_a_clinician_would(monkeypatch):
+    gaps = np.random.default_rng(0).random(X.shape) < 0.2
+    monkeypatch.setattr(scored, "_MOST_MODELS", 4)
+    result = evaluate(with_gaps(gaps))
+    assert result.n == 300 - gaps.all(axis=1).sum() < 300
+    assert f"so {np.sum(gaps.sum(axis=1) == 2)} patients were scored by the model of the nearest" in result.notes[0]
+    assert result.notes[1].startswith("Not scored")
