@@ -35,7 +35,6 @@ def library_times(cad: Cohort) -> Iterator[tuple[str, ...]]:
 
     views: dict[str, Callable[[Cohort], object]] = {
         "Work-up, four steps": lambda cohort: work_up(cohort, whole),
-        "The cohort's stopping error, shown under it": evaluate_stepwise,
         "Next test, four steps open": lambda cohort: next_tests(cohort, history),
         "Reasons": lambda cohort: reasons(cohort, whole),
         "PDF": lambda cohort: patient_pdf(cohort, assess(cohort, whole)),
@@ -92,7 +91,7 @@ def main() -> None:
     print_table("Edit to verdict in a browser, SVM on CAD", ("View open", "Median wait"), verdict_waits())
     print_table(
         "True diagnosis lost at ε = 0.05",
-        ("Cohort", "Model", "Patients", "Stopping early", "One look", "Settled (wrongly)", "Later steps spared"),
+        ("Cohort", "Model", "Patients", "Stopping wrongly", "One look", "Stopped (wrongly)", "Later steps spared"),
         (row for run in runs for row in stopping(*run)),
     )
     print_table(

@@ -3,11 +3,11 @@
 import argparse
 import sys
 from collections.abc import Iterator
-
-from joblib import Parallel, delayed
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.timing import print_table
-from tests.trial.promises import Outcome, run_trial
+from reliability.models.registry import clinical_models
+from tests.trial.promises import PROMISES, Outcome, run_trial
 from tests.trial.scenarios import SCENARIOS
 
 SHARPNESS = {"single": "One diagnosis", "reliable": "Reliable", "stopped": "Stopped"}
@@ -21,31 +21,36 @@ def cell(outcome: Outcome, name: str) -> str:
     return figure if promise.kept else f"**{figure} broken**"
 
 
-def rows(outcomes: dict[str, list[Outcome]], promises: list[str]) -> Iterator[list[str]]:
-    for name, by_model in outcomes.items():
-        kept = ([cell(each, promise) for each in by_model] for promise in promises)
-        sharp = (
-            [f"{100 * each.sharpness[key]:.0f}" for each in by_model if key in each.sharpness] for key in SHARPNESS
-        )
-        yield [name, *(" / ".join(cells) if set(cells) != {"–"} else "" for cells in (*kept, *sharp))]
+def row(name: str, by_model: list[Outcome]) -> list[str]:
+    kept = ([cell(each, promise) for each in by_model] for promise in PROMISES)
+    sharp = ([f"{100 * each.sharpness[key]:.0f}" for each in by_model if key in each.sharpness] for key in SHARPNESS)
+    return [name, *(" / ".join(cells) if set(cells) != {"–"} else "" for cells in (*kept, *sharp))]
+
+
+def run(name: str, model: str, seed: int) -> Outcome:
+    return run_trial(SCENARIOS[name], model, seed=seed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--models", nargs="+", default=["svm", "rvm"])
+    parser.add_argument("--models", nargs="+", default=clinical_models())
     parser.add_argument("--seed", type=int, default=0)
-    asked = parser.parse_args()
+    asked, broken = parser.parse_args(), []
     names = [name for name in SCENARIOS if not asked.words or any(word in name for word in asked.words)]
-    tasks = (delayed(run_trial)(SCENARIOS[name], model, seed=asked.seed) for name in names for model in asked.models)
-    done = iter(Parallel(n_jobs=-1, batch_size=1)(tasks))
-    outcomes = {name: [next(done) for _ in asked.models] for name in names}
-    everything = [each for by_model in outcomes.values() for each in by_model]
-    promises = list(dict.fromkeys(name for each in everything for name in each.promises))
-    header = ["Scenario", *(name[0].upper() + name[1:] for name in promises), *SHARPNESS.values()]
-    print_table(f"In percent, for {' / '.join(asked.models)}", header, rows(outcomes, promises))
-    if broken := sum(len(each.broken) for each in everything):
-        sys.exit(f"Promises broken: {broken}.")
+
+    def rows() -> Iterator[list[str]]:
+        with ProcessPoolExecutor() as pool:
+            running = {name: [pool.submit(run, name, model, asked.seed) for model in asked.models] for name in names}
+            for name, by_model in running.items():
+                outcomes = [each.result() for each in by_model]
+                broken.extend(promise for each in outcomes for promise in each.broken)
+                yield row(name, outcomes)
+
+    header = ["Scenario", *(name[0].upper() + name[1:] for name in PROMISES), *SHARPNESS.values()]
+    print_table(f"In percent, for {' / '.join(asked.models)}", header, rows())
+    if broken:
+        sys.exit(f"Promises broken: {len(broken)}.")
 
 
 if __name__ == "__main__":

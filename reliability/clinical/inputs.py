@@ -1,6 +1,6 @@
 """What a method's model sees of a patient: the encoded findings, and on request the physicians' log-odds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
@@ -23,10 +23,7 @@ class Inputs:
 
     @classmethod
     def learn(cls, cohort: Cohort, fields: tuple[int, ...], method: Method) -> "Inputs":
-        encoder = Encoder.learn(cohort, fields)
-        if method.scaling == "common" and (numbers := encoder.levels < 0).any():
-            spread = np.sqrt(np.mean(encoder.scales[numbers] ** 2))
-            encoder = replace(encoder, scales=np.where(numbers, spread, 1.0))
+        encoder = Encoder.learn(cohort, fields, common_scale=method.scaling == "common")
         inputs = cls(cohort, encoder)
         if not method.physicians_input:
             return inputs

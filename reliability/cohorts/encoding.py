@@ -8,6 +8,7 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts.cohort import Cohort
 
 _LEAST_KNOWN = 10
+_SKEWED = 1.25
 
 
 def usable_fields(cohort: Cohort) -> Bools:
@@ -32,36 +33,74 @@ class Encoder:
     """The field behind each encoded column."""
     levels: Ints
     """The level that each column marks, or −1 for a number."""
+    knees: Floats
+    """For a skewed number, the value above which its scale turns logarithmic. NaN for any other column."""
     usual: Floats
     """(2, columns): the 1st and 99th percentiles."""
     centres: Floats
     scales: Floats
 
     @classmethod
-    def learn(cls, cohort: Cohort, fields: tuple[int, ...]) -> "Encoder":
+    def learn(cls, cohort: Cohort, fields: tuple[int, ...], common_scale: bool = False) -> "Encoder":
+        """With `common_scale` all numbers are divided by one spread, as suits pixels."""
         columns = []
         for index in fields:
             count = len(cohort.definition.fields[index].levels)
             columns += [(index, level) for level in ([-1] if count == 0 else [1] if count == 2 else range(count))]
         sources, levels = np.array(columns, dtype=np.intp).T
         raw = _expanded(cohort.values, sources, levels)
-        last = np.isfinite(raw).sum(axis=0) - 1
-        trimmed = np.ceil(last / 100).astype(np.intp)
-        usual = np.take_along_axis(np.sort(raw, axis=0), np.stack([trimmed, last - trimmed]), axis=0)
+        knees = np.where((levels < 0) & (not common_scale), _knees(raw), np.nan)
+        raw = _unskewed(raw, knees)
+        usual = _usual_range(raw)
         raw = _winsorised(raw, usual)
         varies = np.nanmax(raw, axis=0) > np.nanmin(raw, axis=0)
         scales = np.where((levels < 0) & varies, np.nanstd(raw, axis=0), 1.0)
-        return cls(sources, levels, usual, np.nanmean(raw, axis=0), scales)
+        if common_scale and (numbers := levels < 0).any():
+            scales[numbers] = np.sqrt(np.mean(scales[numbers] ** 2))
+        return cls(sources, levels, knees, usual, np.nanmean(raw, axis=0), scales)
 
     def encode(self, values: Floats) -> Floats:
         """(patients, encoded columns) from (patients, all of the definition's fields)."""
-        scaled = (_winsorised(_expanded(values, self.fields, self.levels), self.usual) - self.centres) / self.scales
+        raw = _unskewed(_expanded(values, self.fields, self.levels), self.knees)
+        scaled = (_winsorised(raw, self.usual) - self.centres) / self.scales
         return np.ascontiguousarray(np.where(np.isnan(scaled), 0.0, scaled))
 
 
 def _expanded(values: Floats, fields: Ints, levels: Ints) -> Floats:
     picked = values[:, fields]
     return np.where((levels < 0) | np.isnan(picked), picked, picked == levels)
+
+
+def _usual_range(raw: Floats) -> Floats:
+    last = np.isfinite(raw).sum(axis=0) - 1
+    trimmed = np.ceil(last / 100).astype(np.intp)
+    return np.take_along_axis(np.sort(raw, axis=0), np.stack([trimmed, last - trimmed]), axis=0)
+
+
+def _knees(raw: Floats) -> Floats:
+    """A column's least usual value above 0, if it has a long upper tail that a logarithm takes away.
+
+    On its own scale such a concentration's few high values would count for far more than they tell.
+    """
+    usual = np.clip(raw, *_usual_range(raw))
+    knees = np.where(usual > 0, usual, np.inf).min(axis=0)
+    knees = np.where((np.nanmin(usual, axis=0) >= 0) & np.isfinite(knees), knees, np.nan)
+    before, after = _skewness(usual), _skewness(_unskewed(usual, knees))
+    return np.where((before > _SKEWED) & (np.abs(after) < before / 2), knees, np.nan)
+
+
+def _skewness(raw: Floats) -> Floats:
+    deviations = raw - np.nanmean(raw, axis=0)
+    deviations /= np.maximum(np.nanmax(np.abs(deviations), axis=0), np.finfo(float).tiny)
+    squares = deviations * deviations
+    return np.nanmean(squares * deviations, axis=0) / np.maximum(np.nanmean(squares, axis=0), 1e-12) ** 1.5
+
+
+def _unskewed(raw: Floats, knees: Floats) -> Floats:
+    """The inverse hyperbolic sine is a logarithm above the knee, and also takes 0 and below."""
+    skewed, unskewed = np.isfinite(knees), raw.copy()
+    unskewed[:, skewed] = np.arcsinh(raw[:, skewed] / knees[skewed])
+    return unskewed
 
 
 def _winsorised(raw: Floats, usual: Floats) -> Floats:

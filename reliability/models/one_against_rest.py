@@ -42,7 +42,7 @@ def machine_signs(y: Ints, n_labels: int) -> Floats:
     return np.where(own_labels[:, None] == y, 1.0, -1.0)
 
 
-def _by_label(machine_outputs: Sequence[Floats]) -> Floats:
+def by_label(machine_outputs: Sequence[Floats]) -> Floats:
     if len(machine_outputs) == 1:
         return machine_outputs[0][:, None] * _TWO_SIDES
     return np.column_stack(machine_outputs)
@@ -72,7 +72,7 @@ class OneAgainstRest(Generic[Batch]):
 
     def outputs(self, X: Floats) -> Floats:
         batch = self.batch(X)
-        return _by_label([machine.outputs(batch) for machine in self.machines])
+        return by_label([machine.outputs(batch) for machine in self.machines])
 
     def try_patients(self, X: Floats) -> "_Trial":
         batch = self.batch(X)
@@ -90,11 +90,11 @@ class _Trial:
 
     @cached_property
     def outputs(self) -> Floats:
-        return _by_label([trial.outputs for trial in self.trials])
+        return by_label([trial.outputs for trial in self.trials])
 
     def outputs_with(self, labels: Ints) -> Floats:
         signs = self.sides[:, labels]
-        return _by_label([trial.outputs_with(sign) for trial, sign in zip(self.trials, signs, strict=True)])
+        return by_label([trial.outputs_with(sign) for trial, sign in zip(self.trials, signs, strict=True)])
 
     def scores_with(self, label: int, pooled: bool) -> Scores:
         signs = self.sides[:, label].tolist()

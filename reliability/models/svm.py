@@ -9,7 +9,7 @@ from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.models.defaults import balanced_weights, typical_weights
-from reliability.models.one_against_rest import OneAgainstRest, machine_signs
+from reliability.models.one_against_rest import OneAgainstRest, by_label, machine_signs
 from reliability.models.protocol import Fit, Scores
 from reliability.models.record import KERNEL_SETTINGS, Cost, Model, Settings
 from reliability.solvers.kernels import Kernel
@@ -177,7 +177,9 @@ class _SVMFit(OneAgainstRest[Probes]):
         return self.gram.probe_rows(X)
 
     def outputs(self, X: Floats) -> Floats:
-        return np.concatenate([OneAgainstRest.outputs(self, X[part]) for part in self.gram.blocks(len(X))])
+        solutions = [machine.updater.solution for machine in self.machines]
+        sums = self.gram.expansion(X, np.column_stack([solution.beta for solution in solutions]))
+        return by_label([own + solution.bias for own, solution in zip(sums.T, solutions, strict=True)])
 
     def with_example(self, x: Floats, label: int) -> Fit:
         probe = self.batch(x[None])

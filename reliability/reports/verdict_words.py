@@ -134,7 +134,7 @@ def _likelihood(result: Assessment) -> str:
         return f"under the {SURE:.0%} needed"
     if not passed.proven:
         return f"its interval reaches under {SURE_AT_LEAST:.0%}, as too few patients bear it out"
-    record = f"; right for {passed.precedents_right} of the {passed.precedents} cohort patients who were as sure"
+    record = f", which was right for {passed.precedents_right} of {passed.precedents} cohort patients"
     return f"{SURE:.0%} or more{record if passed.precedents else ''}"
 
 

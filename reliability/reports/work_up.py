@@ -54,7 +54,7 @@ def _course(done: Sequence[WorkUpStep], last_step: WorkUpStep) -> str:
     if first is now:
         return f"The work-up may stop here, with {now.stop_with}."
     if now.stop_with == first.stop_with:
-        return f"The work-up may stop with {now.stop_with}, and could have since {first.name}."
+        return f"The work-up may stop with {now.stop_with}. It could have stopped after {first.name}."
     return (
         f"After {first.name} the work-up could have stopped with {first.stop_with}, but later findings changed that. "
         "The last step counts."

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from reliability import assess, load_cohort
 from reliability.cohorts.definition import parse_definition
+from reliability.paths import ROOT
 from reliability.reports.files import csv_text
 from reliability.reports.verdict_words import p_values_reading
 from reliability.tables.table import read_table
@@ -81,3 +82,13 @@ def test_a_list_is_assessed_exported_and_a_row_opened(app, page):
     assert p_values_reading(second) in main_text(page)
     go_to(page, "A list of patients")
     assert "Assessed: 2." in main_text(page)
+
+
+def test_repeated_visits_count_once_unless_the_user_says_otherwise(app, page):
+    visit(page, f"{app.url}/own_cohort")
+    upload(page, "visits.csv", (ROOT / "tests/cases/visits.csv").read_text())
+    choose(page, "Column that holds the diagnosis", "outcome")
+    assert "40 patients in 200 rows" in main_text(page)
+    assert parse_definition(download(page, "Download the definition")).patient == "patient_id"
+    choose(page, "Of a patient's rows, count", "each as a patient of its own")
+    assert "200 patients and 12 findings" in main_text(page)

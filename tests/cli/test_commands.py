@@ -14,7 +14,7 @@ from reliability.reports.files import csv_text
 from tests.tables import logistic_patients
 
 ASSESS_KEYS = {"diagnosis", "probabilities", "tre", "reliable", "p_values", "best_fit", "confidence", "credibility"}
-ASSESS_KEYS |= {"prediction_set", "unlike_cohort", "baseline", "notes"}
+ASSESS_KEYS |= {"prediction_set", "unlike_cohort", "baseline", "notes", "probability_intervals"}
 EVALUATE_KEYS = {"n", "accuracy", "sensitivity", "specificity", "auc", "single_rate", "error_rate", "reliable_rate"}
 EVALUATE_KEYS |= {"reliable_accuracy", "baseline"}
 
@@ -121,3 +121,12 @@ def test_data_commands(hedgedx, tmp_path, monkeypatch):
 def test_help_imports_no_heavy_library():
     code = "import sys, reliability.cli; print({'numpy', 'streamlit', 'pydantic', 'rich'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_the_patient_column_and_the_visit_can_be_named(hedgedx):
+    X, y = logistic_patients(90, [2.0, 1.0])
+    table = csv_text(["who", "a", "b", "y"], [[row // 3 * 7, *X[row].tolist(), int(y[row])] for row in range(90)])
+    words = ("evaluate", "--cohort", "ward.csv", "--outcome", "y", "--patient", "who", "--visit", "last")
+    run = hedgedx(*words, "--format", "json", ward=table)
+    assert [json.loads(run.out)[name] for name in ("n", "rows")] == [30, 90] and "by its last row" in run.err
+    assert "30 patients in 90 rows" in hedgedx(*words).out

@@ -120,7 +120,7 @@ def test_the_next_test_names_a_diagnosis_too_rare_to_rule_out():
         ((None,), "It is too early to stop."),
         ((None,) * 4, "No step gave evidence firm enough"),
         ((None, "CAD"), "may stop here, with CAD."),
-        ((None, "CAD", "CAD"), "may stop with CAD, and could have since exercise ECG."),
+        ((None, "CAD", "CAD"), "may stop with CAD. It could have stopped after exercise ECG."),
         (("No CAD", None), "could have stopped with No CAD, but later findings changed that"),
     ],
 )

@@ -17,6 +17,10 @@ from reliability.clinical.work_up import work_up
 from reliability.cohorts.patients import describe_findings
 
 EPSILON = 0.05
+PROMISES = (
+    *("lost", "stopped wrongly", "unlike", "reliable right", "reliable doubtful", "Bayes right"),
+    *("calibration", "interval covers", "evaluate's AUC", "evaluate's rates", "noise covered"),
+)
 STANDARD_ERRORS = 3
 """The whole trial makes about a thousand comparisons."""
 

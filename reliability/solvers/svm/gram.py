@@ -93,6 +93,13 @@ class Gram:
                 kernel[row, point] = diagonal[row]
         return Probes(X, kernel, diagonal, np.array(points, dtype=np.intp))
 
+    def expansion(self, X: Floats, coefficients: Floats) -> Floats:
+        """`K(X, points) @ coefficients`, for coefficients of shape (points, machines). Zero rows cost nothing."""
+        _checked_diagonal(self.kernel, X)
+        used = np.flatnonzero(coefficients.any(axis=1))
+        points, norms, weights = self.points[used], self._norms[used], coefficients[used]
+        return np.concatenate([self.kernel.matrix(X[part], points, norms) @ weights for part in self.blocks(len(X))])
+
     def probe_points(self, points: Ints) -> Probes:
         return Probes(self.points[points], self._rows(points), self.diagonal[points], points)
 
