@@ -96,7 +96,7 @@ def _against_cohort(result: Assessment, label: str) -> str:
 
 def chance_with_interval(result: Assessment, label: str) -> str:
     own, interval = chance(result.probabilities[label]), chance_range(*result.probability_intervals[label])
-    return own if own == interval else f"{own} (95% interval {interval})"
+    return own if own == interval else f"{own} (interval {interval})"
 
 
 def baseline_name(estimated: bool) -> str:

@@ -49,7 +49,7 @@ def test_each_view_follows_the_patient_and_equals_the_library(app, page, bedside
     findings = FULL | {"calcified_vessels": 0}
     result = assess(CAD, findings)
     shown, said = chance(result.probabilities["CAD"]), page.locator(".verdict").inner_text()
-    assert f"{shown}, against" in said and f"after fluoroscopy, {shown} " in bedside.inner_text()
+    assert f"{shown} (interval" in said and f"after fluoroscopy, {shown} " in bedside.inner_text()
 
     switch_to(page, "What if")
     suppose(page, "ST depression")

@@ -3,7 +3,7 @@ from itertools import pairwise
 from playwright.sync_api import expect
 
 from reliability import assess, evaluate, load_cohort
-from reliability.reports.verdict_words import measures, p_values_reading, verdict
+from reliability.reports.verdict_words import cards, p_values_reading, verdict
 from tests.browser.actions import download, enter, go_to, main_text, press, switch_to, upload, visit
 from tests.browser.harness import choose, settle
 
@@ -14,7 +14,7 @@ def assert_shows(page, result):
     expect(page.locator(".verdict h2").first).to_have_text(verdict(result).headline)
     text = main_text(page)
     assert p_values_reading(result) in text and f"TRE {result.tre:.6f}" in text
-    assert page.locator(".measure .value").all_inner_texts() == [measure.value for measure in measures(result)]
+    assert page.locator(".measure .value").all_inner_texts() == [measure.value for measure in cards(result)]
 
 
 def test_form_file_model_epsilon_and_cohort_page_give_the_librarys_numbers(app, page):

@@ -49,7 +49,8 @@ def test_held_out_cleveland_patients_are_often_reliable_and_rightly(model):
         )
         if result.reliable
     ]
-    assert len(right) >= 0.35 * len(CAD) and np.mean(right) >= 0.92
+    # Each fold's cohort is a tenth smaller than Cleveland, which widens the intervals.
+    assert len(right) >= 0.32 * len(CAD) and np.mean(right) >= 0.92
 
 
 def test_held_out_cleveland_patients_often_stop_early_and_seldom_wrongly():
