@@ -105,7 +105,7 @@ def assessments(
 ) -> Iterator[Assessment]:
     cohort, calibrated, labels = model.cohort, model.calibrated, model.cohort.labels
     verdicts, (sure, sure_right) = (
-        judge(predictions, epsilon, favoured, model.uses_all(values)),
+        judge(predictions, epsilon, favoured),
         precedents(calibrated.record),
     )
     diagnosis, tre, direct = predictions.diagnosis, predictions.tre, direct_reliability(predictions.probabilities)

@@ -46,7 +46,7 @@ class FindingsModel:
 
     def predict(self, values: Floats, progress: Progress = silent) -> Predictions:
         """Patients as (patients, all of the definition's fields)."""
-        return self.calibrated.predict(self.inputs.encode(values), self.strata(values), progress)
+        return self.calibrated.predict(self.inputs.encode(values), self.strata(values), self.uses_all(values), progress)
 
     def uses_all(self, values: Floats) -> Bools:
         """Whether it has every finding of each patient that the cohort could teach."""

@@ -14,7 +14,9 @@ from reliability.cohorts.encoding import Encoder
 
 LEAST_PEERS = 19
 """Of each label. A p-value is at least 1 / (peers + 1), and the usual ε is 0.05."""
-_NEARLY_ALWAYS = 0.95
+_NEARLY_ALL = 0.8
+_SOMETIMES = 0.1
+_STANDARD_ERRORS = 3
 _LEAST_RATE = 0.01
 
 
@@ -32,39 +34,51 @@ def with_enough_peers(
 ) -> tuple[int, ...]:
     """`fields` without those most often missing, until each label has the peers `needed` or one field is left.
 
-    A label that never had so many patients needs half of its own. `stratum` marks the rows that the patient is
-    ranked among, where the same holds.
+    A finding is worth more than the last fifth of a label's patients, and a label that never had enough needs half
+    of its own. `stratum` marks the rows that the patient is ranked among, where the same holds.
     """
     gaps = ~cohort.recorded[:, fields]
     if not gaps.any():
         return fields
-    groups = np.arange(len(cohort.labels))[:, None] == cohort.outcome
+    # A row with none of the findings becomes no peer, whatever is left out.
+    groups = (np.arange(len(cohort.labels))[:, None] == cohort.outcome) & ~np.all(gaps, axis=1)
     groups = groups if stratum is None else np.vstack([groups, groups & stratum])
     sizes = groups.sum(axis=1)
-    least = np.where(sizes >= needed, needed, np.minimum(-(-sizes // 2), LEAST_PEERS))
+    least = np.where(sizes >= needed, np.minimum(_NEARLY_ALL * sizes, needed), np.minimum(sizes / 2, LEAST_PEERS))
     missing = (groups.astype(float) @ gaps / np.maximum(sizes, 1)[:, None]).max(axis=0)
     order = np.lexsort(([cohort.definition.fields[index].name for index in fields], -missing))
     # How many fields must go, in that order, before each row is a peer.
     to_drop = (gaps[:, order] * np.arange(1, len(fields) + 1)).max(axis=1)
-    dropped = max(np.sort(to_drop[group])[count - 1] for group, count in zip(groups, least, strict=True) if count)
+    each = zip(groups, np.ceil(least).astype(np.intp), strict=True)
+    dropped = max(np.sort(to_drop[group])[count - 1] for group, count in each if count)
     return tuple(sorted(fields[at] for at in order[min(dropped, len(fields) - 1) :]))
 
 
 def shares_for_peers(cohort: Cohort, fields: tuple[int, ...]) -> Floats:
-    """The labels' shares that a calibration among these peers is adjusted to.
+    """(2, labels): the shares that a calibration among these peers is adjusted to, and the peers' own.
 
-    A test skipped for the well skews its peers' shares, and these are then the cohort's. A test skipped because of
-    another finding skews them too, but rightly so, as the model sees that finding. A regression of being a peer on
-    the findings, within each label, tells the two apart.
+    A test skipped for the well skews its peers' shares, and they are adjusted to the cohort's. A test skipped because
+    of another finding skews them too, but rightly so, as the model sees that finding. That part is left in.
     """
-    y, peers = cohort.outcome, peer_rows(cohort, fields)
-    counts = np.maximum(np.bincount(y, minlength=len(cohort.labels)), _LEAST_RATE)
-    usual = tuple(index for index in fields if cohort.recorded[:, index].mean() >= _NEARLY_ALWAYS)
-    if usual and not peers.all():
-        X = Encoder.learn(cohort, usual).encode(cohort.values)
-        X = X / np.maximum(X.std(axis=0), _LEAST_RATE)
-        means = (np.arange(len(counts))[:, None] == y) @ X / counts[:, None]
-        left, singular, right = np.linalg.svd(X - means[y], full_matrices=False)
-        slopes = right.T @ (singular / (singular**2 + X.shape[1]) * (left.T @ peers))
-        counts = counts * np.maximum(1 + means @ slopes / peers.mean(), _LEAST_RATE)
-    return counts / counts.sum()
+    members, peers = np.arange(len(cohort.labels))[:, None] == cohort.outcome, peer_rows(cohort, fields)
+    counts = np.maximum([members.sum(axis=1), members[:, peers].sum(axis=1)], 0.5)
+    if not peers.all():
+        counts[0] *= np.maximum(1 + _excess_by_findings(cohort, fields, members, peers) / peers.mean(), _LEAST_RATE)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _excess_by_findings(cohort: Cohort, fields: tuple[int, ...], members: Bools, peers: Bools) -> Floats | float:
+    """How much likelier each label is to be a peer on account of its findings; 0 unless that is beyond chance.
+
+    It is a ridge regression of being a peer on the findings that the other rows have too, within each label.
+    """
+    if not (shared := tuple(index for index in fields if cohort.recorded[~peers, index].mean() >= _SOMETIMES)):
+        return 0.0
+    encoder = Encoder.learn(cohort, shared)
+    X, recorded = encoder.encode(cohort.values), cohort.recorded[:, encoder.fields]
+    X = X / np.maximum(X.std(axis=0), _LEAST_RATE)
+    means = members @ X / np.maximum(members.astype(float) @ recorded, 1)
+    left, singular, right = np.linalg.svd((X - means[cohort.outcome]) * recorded, full_matrices=False)
+    weights = (means * recorded.mean(axis=0)) @ right.T * singular / (singular**2 + X.shape[1])
+    excess, errors = weights @ (left.T @ peers), np.linalg.norm(weights, axis=1) * peers.std()
+    return excess if np.any(np.abs(excess) > _STANDARD_ERRORS * errors) else 0.0

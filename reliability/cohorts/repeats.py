@@ -5,6 +5,7 @@ new one. Which row counts is chosen without the outcome.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,20 +16,18 @@ from reliability.tables.cells import Cell, is_missing, is_number, key, text
 from reliability.tables.layout import name_rows
 from reliability.tables.table import Table
 
-_NUMBER = r"(id|identifier|number|nummer|no|nr|nbr|num|code|key|ref|#)"
+MANY = 11
+"""Different values. Findings with fewer, such as signs and grades, often agree from one patient to the next."""
+_PATIENT = r"(pat|patient|patienten|paciente|paziente|pt|subject|subj|participant|person|nhs)"
+_NUMBER = r"(id|ident|identifier|uu?id|guid|number|nummer|no|nr|nbr|num|code|key|ref|#)"
 # The surest names first, each with the fewest different values that make it an identifier and not a finding.
 _NAMES = (
-    (
-        re.compile(
-            rf"(pat|patient|patienten|pt|subject|subj|participant|person|nhs){_NUMBER}|idpatient|mrn|pid|usubjid"
-        ),
-        3,
-    ),
-    (re.compile(rf"(record|case|study|sample){_NUMBER}|(hospital|medicalrecord)(number|no|nr)|u?id|identifier"), 11),
-    (re.compile(r"patient|subject|participant|case|record|pseudonym|(patient|full)?name"), 11),
+    (rf"{_PATIENT}{_NUMBER}|(id|code){_PATIENT}|mrn|pid|uhid|usubjid", 3),
+    (r"patient|subject|participant|pseudonym|(hospital|hosp|chart|medicalrecord)(number|no|nr)", MANY),
+    (rf"(record|case|study|sample){_NUMBER}|[uer]?id|identifier", MANY),
+    (r"case|record|(patient|full)?name", MANY),
 )
-_MEASURED_FROM = 11
-"""Different values. Findings with fewer, such as signs and grades, often agree from one patient to the next."""
+_PLACEHOLDER = re.compile(r"0|-\d+|9{3,}")
 _BEYOND_CHANCE = 1e-3
 _HARMFUL_SHARE = 0.02
 """Of the rows. Fewer copies change no result to speak of, so they are left for the user to judge."""
@@ -36,50 +35,56 @@ _HARMFUL_SHARE = 0.02
 
 def find_patient_column(table: Table, candidates: Iterable[int]) -> int | None:
     """The column that is named as a patient's identifier. That of a ward, a doctor or a visit is not."""
-    names = {position: re.sub(r"[.:-]", "", key(table.header[position])) for position in candidates}
+    names = {position: re.sub(r"[.:()\[\]-]", "", key(table.header[position])) for position in candidates}
     for pattern, fewest in _NAMES:
-        counts = {
-            position: len(set(map(_identity, table.columns[position])) - {None})
-            for position, name in names.items()
-            if pattern.fullmatch(name) and not np.any(np.nan_to_num(table.numbers(position)) % 1)
-        }
+        named = (position for position, name in names.items() if re.fullmatch(pattern, name))
+        counts = {position: len(set(identities(table, position)) - {None}) for position in named}
         if fitting := [position for position, count in counts.items() if count >= fewest]:
             return min(fitting, key=counts.__getitem__)
     return None
 
 
-def one_row_each(table: Table, column: int, usable: Bools, visit: Visit) -> Bools:
+def identities(table: Table, column: int) -> list[str | None]:
+    """Each row's identifier in one spelling. None for a blank, or for a 0 or 999 that far too many rows have."""
+    spelled = {cell: _spelled(cell) for cell in set(table.columns[column])}
+    own = [spelled[cell] for cell in table.columns[column]]
+    (first, most), (_, next_most) = [*Counter(filter(None, own)).most_common(2), ("", 0), ("", 0)][:2]
+    is_placeholder = _PLACEHOLDER.fullmatch(first) and most > 2 * next_most
+    return [None if is_placeholder and each == first else each for each in own]
+
+
+def one_row_each(table: Table, column: int | None, usable: Bools, visit: Visit) -> Bools:
     """The first or last `usable` row of each patient. A row with no identifier is a patient of its own."""
-    chosen: dict[object, int] = {}
-    for position in np.flatnonzero(usable)[:: -1 if visit == "first" else 1].tolist():
-        identity = _identity(table.columns[column][position])
-        chosen[position if identity is None or visit == "every" else identity] = position
+    if column is None or visit == "every":
+        return usable
+    own, positions = identities(table, column), np.flatnonzero(usable)[:: -1 if visit == "first" else 1].tolist()
+    chosen = {own[position] or position: position for position in positions}
     return np.isin(np.arange(len(table)), list(chosen.values()))
 
 
 def counted_rows(
     table: Table, definition: Definition, column: int | None, usable: Bools, values: Floats, outcome: Floats
 ) -> tuple[Bools, list[str]]:
-    """The `usable` rows that count, and a note if that is not all of them."""
-    if definition.visit == "every":
-        return usable, []
-    if column is not None:
-        counted = one_row_each(table, column, usable, definition.visit)
-        how = f"by '{table.header[column]}'. Each counts once, by its {definition.visit} row"
-    else:
-        copies = np.flatnonzero(usable)[copied_rows(values[usable], outcome[usable])]
-        counted = usable & ~np.isin(np.arange(len(table)), copies)
-        rows = name_rows([table.row_numbers[position] for position in copies]) if len(copies) else ""
-        how = f"as an earlier row stands again, to the last digit, in {rows}. Each counts once"
-    note = f"The {usable.sum():,} rows are of {counted.sum():,} patients, {how}."
-    return counted, [note] * bool(counted.sum() < usable.sum())
+    """The `usable` rows that count, and notes on the others."""
+    counted, notes = one_row_each(table, column, usable, definition.visit), []
+    if column is not None and counted.sum() < usable.sum():
+        notes.append(
+            f"The {usable.sum():,} rows are of {counted.sum():,} patients, by '{table.header[column]}'. Each counts "
+            f"once, by its {definition.visit} row. If one value can stand for different patients, count every row."
+        )
+    copies = np.flatnonzero(counted)[copied_rows(values[counted], outcome[counted])]
+    if definition.visit == "every" or not len(copies):
+        return counted, notes
+    rows = name_rows([table.row_numbers[position] for position in copies])
+    notes.append(f"An earlier row stands again, to the last digit, in {rows}. Each such patient counts once.")
+    return counted & ~np.isin(np.arange(len(table)), copies), notes
 
 
-def _identity(cell: Cell) -> str | None:
+def _spelled(cell: Cell) -> str | None:
     if is_missing(cell):
         return None
     # A long number keeps all its digits, which `key` would round.
-    return text(cell).lstrip("0") if is_number(cell) else key(cell)
+    return re.sub(r"^0+(?=\d)|\.0+$", "", text(cell)) if is_number(cell) else key(cell)
 
 
 def copied_rows(values: Floats, outcome: Floats) -> Ints:
@@ -96,7 +101,7 @@ def copied_rows(values: Floats, outcome: Floats) -> Ints:
     log_chance = np.full(len(repeated), 2 * np.log(len(distinct)))
     for column, own in zip(distinct.T, values[repeated].T, strict=True):
         levels, counts = np.unique(column[np.isfinite(column)], return_counts=True)
-        if len(levels) >= _MEASURED_FROM:
+        if len(levels) >= MANY:
             known = np.isfinite(own)
             # The other rows that share the value; a tenth of one where none does.
             log_chance[known] += np.log((counts[np.searchsorted(levels, own[known])] - 0.9) / len(distinct))

@@ -115,25 +115,15 @@ class _Answers:
 
     positions: Ints
     predictions: Predictions
-    uses_all: Bools
     folds: Ints
     inflation: float
     method: str
     threshold: float | None
     notes: list[str]
 
-    @classmethod
-    def of(
-        cls,
-        model: FindingsModel,
-        values: Floats,
-        positions: Ints,
-        predictions: Predictions,
-        folds: Ints,
-        inflation: float,
-    ) -> "_Answers":
-        threshold, uses_all = model.calibrated.threshold.value, model.uses_all(values[positions])
-        return cls(positions, predictions, uses_all, folds, inflation, model.description, threshold, model_notes(model))
+
+def _about(model: FindingsModel) -> tuple[str, float | None, list[str]]:
+    return model.description, model.calibrated.threshold.value, model_notes(model)
 
 
 def score_cohort(
@@ -164,10 +154,9 @@ def score_cohort(
             record = model.calibrated.record
             rows, at, _ = np.intersect1d(record.rows, waiting, return_indices=True)
             if len(rows):
-                predictions = model.calibrated.predict_own(rows, with_sets, stage(turn, 0.3, 1))
-                answers.append(
-                    _Answers.of(model, values, rows, predictions, record.folds[at], model.calibrated.inflation)
-                )
+                own, uses_all = model.calibrated, model.uses_all(values[rows])
+                predictions = own.predict_own(rows, uses_all, with_sets, stage(turn, 0.3, 1))
+                answers.append(_Answers(rows, predictions, record.folds[at], own.inflation, *_about(model)))
             if not len(waiting := np.setdiff1d(waiting, rows)):
                 break
         return answers
@@ -197,7 +186,7 @@ def score_second_cohort(
 
     def answer(own_fields: Fields, rows: Ints, report: Progress) -> _Answers:
         model, predictions = predict_route(cohort, own_fields, method, values[rows], report)
-        return _Answers.of(model, values, rows, predictions, np.zeros_like(rows), 1.0)
+        return _Answers(rows, predictions, np.zeros_like(rows), 1.0, *_about(model))
 
     course, kept = baseline_course(cohort, values, prior), _positions(routes)
     copies = count_copies(cohort, values[kept], y[kept])
@@ -253,8 +242,7 @@ def _scored(
             for part in fields(Predictions)
         )
     )
-    uses_all = np.concatenate([each.uses_all for each in answers])[order]
-    verdicts = judge(predictions, epsilon, course.favoured_label[kept], uses_all)
+    verdicts = judge(predictions, epsilon, course.favoured_label[kept])
     if unscored := len(source) - len(kept):
         notes = [
             *notes,
@@ -277,5 +265,5 @@ def _scored(
         baseline_probabilities=course.probabilities[kept],
         baseline_discriminants=course.discriminants[kept],
         baseline_label=course.reliable_label[kept],
-        notes=(*notes, *main.notes),
+        notes=(*notes, *(note for note in main.notes if all(note in each.notes for each in answers))),
     )

@@ -38,6 +38,12 @@ class Predictions:
     typicality: Floats
     unlike: Bools
     in_range: Bools
+    uses_all: Bools
+    """No finding was left out for want of peers. One that was might have said otherwise."""
+
+    @property
+    def familiar(self) -> Bools:
+        return ~self.unlike & self.in_range & self.uses_all
 
     @property
     def diagnosis(self) -> Ints:
@@ -85,7 +91,7 @@ class CalibratedModel:
     inflation: float
     """Of the variance of whatever is estimated from the record."""
 
-    def predict(self, X: Floats, strata: Ints | None = None, progress: Progress = silent) -> Predictions:
+    def predict(self, X: Floats, strata: Ints | None, uses_all: Bools, progress: Progress = silent) -> Predictions:
         """New patients, each on its own."""
         fit = self.predictor.fit
 
@@ -106,9 +112,10 @@ class CalibratedModel:
             p_values,
             *self.distance.typicality(X),
             self.distance.in_range(X),
+            uses_all,
         )
 
-    def predict_own(self, rows: Ints, with_sets: bool = True, progress: Progress = silent) -> Predictions:
+    def predict_own(self, rows: Ints, uses_all: Bools, with_sets: bool, progress: Progress = silent) -> Predictions:
         """These rows of the record, in ascending order, each answered as a new patient would be without it.
 
         Without `with_sets` every p-value is 1, which spares work that reads none.
@@ -129,6 +136,7 @@ class CalibratedModel:
             self.predictor.own_p_values(rows, progress) if with_sets else np.ones_like(outputs),
             *self.distance.typicality(X, rows),
             self.distance.in_range(X, rows),
+            uses_all,
         )
 
     @cached_property

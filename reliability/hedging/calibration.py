@@ -31,6 +31,9 @@ class Calibration:
     """(2, labels): the lowest and highest outputs that it was fitted on. Nothing is known beyond them."""
     misfit: float = 0.0
     """The variance of the true log-odds about the curve, as far as the cohort shows any."""
+    unadjusted: Floats | float = 0.0
+    """Added to the intercepts, it gives the peers' own shares of the labels. Those are right for a patient who was
+    tested for the same unrecorded reasons as they were, so the intervals cover both."""
 
     def probabilities(self, outputs: Floats) -> Floats:
         return softmax(self._logits(outputs), axis=1)
@@ -49,7 +52,8 @@ class Calibration:
             gradient = np.column_stack([np.vecdot(by_logit, inputs), by_logit])
             variances[:, label] = np.vecdot(gradient @ self.covariance, gradient)
         errors = np.sqrt(np.maximum(variances, max(self.misfit, LEAST_ERROR**2)))
-        return expit(self.log_odds(outputs)[..., None] + Z_95 * errors[..., None] * [-1, 1])
+        both = self.log_odds(outputs), replace(self, intercepts=self.intercepts + self.unadjusted).log_odds(outputs)
+        return expit(np.stack([np.minimum(*both) - Z_95 * errors, np.maximum(*both) + Z_95 * errors], axis=-1))
 
     def _inputs(self, outputs: Floats) -> Floats:
         return np.clip(tied(outputs), *self.seen)
@@ -81,9 +85,9 @@ class Calibrations:
 
 
 def calibrate(outputs: Floats, y: Ints, folds: Ints, counted: Bools, shares: Floats, inflation: float) -> Calibrations:
-    """Fit on the `counted` rows, and adjust from their shares of the labels to `shares`.
+    """Fit on the `counted` rows, and adjust from their shares of the labels to the first row of `shares`.
 
-    `inflation` multiplies the variances: see `cross_fit.variance_inflation`.
+    The intervals also cover its second row. `inflation` multiplies the variances: see `cross_fit.variance_inflation`.
     """
     in_fold = each_fold(folds)
     outputs, y, subsets = tied(outputs[counted]), y[counted], np.vstack([counted, ~in_fold])[:, counted]
@@ -103,9 +107,10 @@ def calibrate(outputs: Floats, y: Ints, folds: Ints, counted: Bools, shares: Flo
         Calibration(float(own[0]), own[1:], covariance, seen)
         for own, covariance in zip(shrunk @ back.T, back @ covariances @ back.T, strict=True)
     ]
-    misfit = _misfit(fitted[0].probabilities(outputs), y)
+    doubts = {"misfit": _misfit(fitted[0].probabilities(outputs), y), "unadjusted": np.log(shares[1] / shares[0])}
+    # Rounded, so that models with no slope give exactly equal answers.
     whole, *without_fold = (
-        replace(each, intercepts=each.intercepts + np.log(shares / own_shares), misfit=misfit)
+        replace(each, intercepts=np.round(each.intercepts + np.log(shares[0] / own_shares), 9), **doubts)
         for each, own_shares in zip(fitted, loss.shares, strict=True)
     )
     return Calibrations(whole, without_fold, in_fold)

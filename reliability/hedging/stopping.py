@@ -25,8 +25,8 @@ def stopping_levels(true_p_values: Floats, y: Ints, n_labels: int, epsilon: floa
 
 
 def stopping_label(predictions: Predictions, levels: Floats, epsilon: float) -> Ints:
-    """The one label that `levels` leave, or NO_LABEL. It must also fit, and be clearly the likeliest."""
+    """The one label that `levels` leave, or NO_LABEL. It must fit, and be clearly likeliest, in a familiar patient."""
     remaining, diagnosis = predictions.p_values > levels, predictions.diagnosis
     own = np.arange(len(diagnosis)), diagnosis
     alone = (remaining.sum(axis=1) == 1) & (predictions.p_values[own] > epsilon)
-    return np.where(alone & (predictions.intervals[own][:, 0] > 0.5) & ~predictions.unlike, diagnosis, NO_LABEL)
+    return np.where(alone & (predictions.intervals[own][:, 0] > 0.5) & predictions.familiar, diagnosis, NO_LABEL)

@@ -31,16 +31,13 @@ class Verdicts:
     reliable: Bools
 
 
-def judge(predictions: Predictions, epsilon: float, favoured: Ints, uses_all: Bools) -> Verdicts:
-    """`favoured` is the label that the physicians' published rule favours for each patient, or NO_LABEL.
-
-    `uses_all` is false where a finding was left out for want of peers: it might have said otherwise.
-    """
+def judge(predictions: Predictions, epsilon: float, favoured: Ints) -> Verdicts:
+    """`favoured` is the label that the physicians' published rule favours for each patient, or NO_LABEL."""
     diagnosis = predictions.diagnosis
     own, sets = (np.arange(len(diagnosis)), diagnosis), prediction_sets(predictions.p_values, epsilon)
     alone = (sets.sum(axis=1) == 1) & sets[own]
     proven = is_proven(predictions.probabilities, predictions.intervals)[own]
-    familiar = ~predictions.unlike & predictions.in_range & uses_all
+    familiar = predictions.familiar
     unopposed = (favoured == NO_LABEL) | (favoured == diagnosis)
     return Verdicts(
         sets, alone, proven, familiar, unopposed, predictions.stable & alone & proven & familiar & unopposed

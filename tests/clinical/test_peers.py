@@ -60,11 +60,30 @@ def test_shares_are_adjusted_for_gaps_by_label_and_not_for_gaps_by_a_finding():
     rows, y = logistic_patients(3000, np.array([2.0, 2.0, 1.0]))
     chance, last = np.random.default_rng(0).random(3000), np.arange(3) == 2
     by_label, by_finding = chance < np.where(y, 0.2, 0.8), chance < np.where(rows[:, 0] > 0, 0.2, 0.8)
+    also_first = (np.random.default_rng(1).random(3000) < 0.3)[:, None] & (np.arange(3) == 0)
     for gaps, expected in ((by_label, y.mean()), (by_finding, y[~by_finding].mean())):
         assert abs(y[~gaps].mean() - y.mean()) > 0.12
-        assert shares_for_peers(with_gaps(gaps[:, None] & last, rows, y), (0, 1, 2))[1] == pytest.approx(
-            expected, abs=0.03
-        )
+        for all_gaps in (gaps[:, None] & last, gaps[:, None] & last | also_first):
+            adjusted, own = shares_for_peers(with_gaps(all_gaps, rows, y), (0, 1, 2))[:, 1]
+            assert (adjusted, own) == (pytest.approx(expected, abs=0.03), y[~all_gaps.any(axis=1)].mean())
+
+
+def test_a_finding_is_not_given_up_for_blank_patients_or_for_the_last_few():
+    y = (np.arange(200) < 20).astype(int)
+    rows = np.random.default_rng(0).normal(size=(200, 3)) + [3, 0, 0] * y[:, None]
+    for gaps in ((np.arange(200) < 6)[:, None], (np.arange(200) < 2)[:, None] & (np.arange(3) == 0)):
+        result = assess(with_gaps(gaps, rows, y), {"f0": 3.5, "f1": 0, "f2": 0})
+        assert (result.unused, result.diagnosis, result.too_few_to_rule_out) == ((), "1", ("1",))
+
+
+def test_which_patients_had_a_test_does_not_score_as_signal():
+    y, covered = np.arange(300) % 2, []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        gaps = (rng.random(300) < np.where(y, 0.1, 0.7))[:, None] & (np.arange(4) == 1)
+        result = evaluate(with_gaps(gaps, rng.normal(size=(300, 4)), y))
+        covered.append(result.auc_interval[0] <= 0.5 <= result.auc_interval[1] and result.accuracy < 0.65)
+    assert sum(covered) >= 7
 
 
 @pytest.mark.parametrize("model", ["svm", "rvm"])

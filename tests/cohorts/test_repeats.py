@@ -17,13 +17,15 @@ def load(columns, **options):
     return load_cohort(table_of(COLUMNS | columns), outcome="y", **options)
 
 
-@pytest.mark.parametrize("name", ["patient_id", "MRN", "Patient No.", "ID", "subject", "patient_nbr", "Record ID"])
+@pytest.mark.parametrize(
+    "name", ["patient_id", "MRN", "Patient No.", "ID", "subject", "patient_nbr", "Record ID", "Patient (ID)"]
+)
 @pytest.mark.parametrize("identifiers", [CODES, 1000 + PATIENT, [f"12345678901234567{each:02}" for each in PATIENT]])
 def test_an_identifier_that_repeats_counts_its_first_row(name, identifiers):
     cohort = load({name: identifiers})
     assert (len(cohort), cohort.repeats, cohort.definition.patient) == (30, 60, name)
     assert cohort.values[:, 0].tolist() == COLUMNS["a"][::3].tolist()
-    assert f"The 90 rows are of 30 patients, by '{name}'. Each counts once, by its first row." in cohort.notes
+    assert f"The 90 rows are of 30 patients, by '{name}'. Each counts once, by its first row." in " ".join(cohort.notes)
 
 
 @pytest.mark.parametrize("name", ["hospital_id", "Doctor ID", "surname", "row", "ward"])
@@ -34,6 +36,7 @@ def test_other_identifiers_drop_nobody(name):
 def test_a_case_control_flag_is_no_identifier_and_the_patients_own_comes_before_a_visits():
     assert len(load({"case": np.arange(90) % 2})) == 90
     assert load({"id": np.arange(90), "patient_id": CODES}).definition.patient == "patient_id"
+    assert load({"record_id": np.arange(90), "subject": CODES}).definition.patient == "subject"
     assert len(load({"id": PATIENT, "patient_id": np.arange(90)})) == 90
 
 
@@ -53,6 +56,9 @@ def test_spelling_does_not_split_a_patient_and_a_blank_joins_nobody():
     spelled = [(code, code.lower(), f" {code}")[row % 3] for row, code in enumerate(CODES)]
     assert len(load({"mrn": spelled})) == 30
     assert len(load({"mrn": ["", "n/a", "", *CODES[3:]]})) == 32
+    assert len(load({"mrn": [f"{each}{'.0' * (row % 2)}" for row, each in enumerate(PATIENT)]})) == 30
+    assert len(load({"mrn": 1 + PATIENT / 100})) == 30
+    assert len(load({"mrn": np.where(PATIENT < 10, 0, PATIENT)})) == 50
 
 
 def test_a_row_with_no_outcome_is_passed_over_and_labels_are_counted_by_patient():
@@ -89,7 +95,25 @@ def test_pasted_rows_count_once_but_ties_by_chance_all_count():
     cohort = load_cohort(table_of(pasted), outcome="y")
     assert (len(cohort), cohort.repeats) == (60, 3)
     assert [note for note in cohort.notes if "rows 62" in note] == [cohort.notes[1]]
-    assert len(load_cohort(table_of(pasted | {"mrn": np.arange(63)}), outcome="y")) == 63
+    assert len(load_cohort(table_of(pasted | {"id": np.arange(63)}), outcome="y")) == 60
+    assert len(load_cohort(table_of(pasted), outcome="y", visit="every")) == 63
     tied = {f"s{k}": RNG.random(2000) < 0.1 for k in range(30)} | {"age": RNG.integers(20, 90, 2000)}
     tied |= {"pulse": RNG.integers(50, 120, 2000), "y": np.arange(2000) % 2}
     assert len(load_cohort(table_of(tied), outcome="y")) == 2000
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "message"),
+    [
+        ("token", CODES, "as alike as one patient's visits"),
+        ("mrn", np.where(np.arange(90) % 3, "", CODES), "fill it down"),
+    ],
+)
+def test_rows_as_alike_as_visits_are_asked_about_and_others_are_not(column, cells, message):
+    alike = {name: COLUMNS[name][PATIENT] + 0.1 * RNG.normal(size=90).round(3) for name in "ab"} | {column: cells}
+    with pytest.raises(InputError, match=f"'{column}'.*{message}.*--visit every"):
+        load(alike)
+    assert len(load(alike, visit="every")) == len(load({column: cells})) == 90
+    assert len(load(alike | {column: CODES}, patient=column)) == 30
+    less_alike = {name: COLUMNS[name][PATIENT] + 0.65 * COLUMNS[name][::-1] for name in "ab"} | {column: cells}
+    assert any(message in note for note in load(less_alike).notes)

@@ -34,7 +34,7 @@ def test_the_counts_equal_a_walk_through_each_patient(cohort, method, epsilon, m
                 continue
             own = looks[step].predictions
             remaining, best = np.flatnonzero(own.p_values[row] > epsilon / 2).tolist(), own.diagnosis[row]
-            clear = own.p_values[row, best] > epsilon and own.intervals[row, best, 0] > 0.5 and not own.unlike[row]
+            clear = own.p_values[row, best] > epsilon and own.intervals[row, best, 0] > 0.5 and own.familiar[row]
             stop = best if remaining == [best] and clear else None
             counts[step, "settled"] += stop is not None
             counts[step, "wrong"] += stop not in (None, truth)

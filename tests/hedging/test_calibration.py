@@ -15,10 +15,10 @@ def both_sides(output):
     return np.round(np.column_stack([-output, output]), 4)
 
 
-def calibrated(outputs, y, counted=None, shares=None, inflation=1.0):
+def calibrated(outputs, y, counted=None, shares=None, inflation=1.0, peers_shares=None):
     counted = np.ones(len(y), dtype=bool) if counted is None else counted
     shares = np.bincount(y) / len(y) if shares is None else np.array(shares)
-    return calibrate(outputs, y, np.arange(len(y)) % 3, counted, shares, inflation)
+    return calibrate(outputs, y, np.arange(len(y)) % 3, counted, np.array([shares, peers_shares or shares]), inflation)
 
 
 def oracle(output, y, shares, inflation=1.0):
@@ -106,6 +106,8 @@ def test_only_the_counted_rows_are_used_and_their_shares_are_adjusted_away():
     outputs = both_sides(np.where(counted, rng.normal(size=4000) + 2 * y - 1, -9 * y))
     risks = calibrated(outputs, y, counted).whole.probabilities(both_sides(np.array([0.0, 1.0])))[:, 1]
     assert risks == pytest.approx([0.5, expit(2)], abs=0.04)
+    low, high = calibrated(outputs, y, counted, peers_shares=(0.2, 0.8)).whole.intervals(both_sides(np.zeros(1)))[0, 1]
+    assert 0.3 < low < 0.5 and 0.8 < high < 0.9
 
 
 def test_nothing_is_assumed_beyond_the_outputs_seen():

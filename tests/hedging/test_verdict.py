@@ -11,7 +11,7 @@ from reliability.hedging.verdict import NO_LABEL, judge
 
 CLEAR = Predictions(
     *map(np.array, ([[-2.0, 2]], [[0.05, 0.95]], [[[0.02, 0.12], [0.88, 0.98]]], [[-3.0, 3]], [0.0], [True])),
-    *map(np.array, ([[0.01, 0.6]], [0.5], [False], [True])),
+    *map(np.array, ([[0.01, 0.6]], [0.5], [False], [True], [True])),
 )
 CHECKS = ("alone", "proven", "familiar", "unopposed")
 
@@ -22,26 +22,26 @@ def changed(**changes):
 
 @pytest.mark.parametrize("favoured", [NO_LABEL, 1])
 def test_a_clear_case_is_reliable(favoured):
-    assert judge(CLEAR, 0.05, np.array([favoured]), np.array([True])).reliable.all()
+    assert judge(CLEAR, 0.05, np.array([favoured])).reliable.all()
 
 
 @pytest.mark.parametrize(
-    ("predictions", "favoured", "uses_all", "failed"),
+    ("predictions", "favoured", "failed"),
     [
-        (changed(p_values=[0.06, 0.6]), 1, True, ["alone"]),
-        (changed(p_values=[0.6, 0.01]), 1, True, ["alone"]),
-        (changed(p_values=[0.01, 0.04]), 1, True, ["alone"]),
-        (changed(probabilities=[0.11, 0.89]), 1, True, ["proven"]),
-        (changed(intervals=[[0.02, 0.16], [0.84, 0.98]]), 1, True, ["proven"]),
-        (changed(unlike=True), 1, True, ["familiar"]),
-        (changed(in_range=False), 1, True, ["familiar"]),
-        (CLEAR, 1, False, ["familiar"]),
-        (CLEAR, 0, True, ["unopposed"]),
-        (changed(stable=False), 1, True, []),
+        (changed(p_values=[0.06, 0.6]), 1, ["alone"]),
+        (changed(p_values=[0.6, 0.01]), 1, ["alone"]),
+        (changed(p_values=[0.01, 0.04]), 1, ["alone"]),
+        (changed(probabilities=[0.11, 0.89]), 1, ["proven"]),
+        (changed(intervals=[[0.02, 0.16], [0.84, 0.98]]), 1, ["proven"]),
+        (changed(unlike=True), 1, ["familiar"]),
+        (changed(in_range=False), 1, ["familiar"]),
+        (changed(uses_all=False), 1, ["familiar"]),
+        (CLEAR, 0, ["unopposed"]),
+        (changed(stable=False), 1, []),
     ],
 )
-def test_each_check_alone_withholds_the_mark(predictions, favoured, uses_all, failed):
-    verdicts = judge(predictions, 0.05, np.array([favoured]), np.array([uses_all]))
+def test_each_check_alone_withholds_the_mark(predictions, favoured, failed):
+    verdicts = judge(predictions, 0.05, np.array([favoured]))
     assert not verdicts.reliable.any()
     assert [name for name in CHECKS if not getattr(verdicts, name).all()] == failed
 
@@ -68,6 +68,7 @@ def test_the_level_is_the_highest_that_loses_no_more_than_allowed(patients, look
         (changed(p_values=[0.6, 0.01]), NO_LABEL),
         (changed(intervals=[[0.02, 0.55], [0.45, 0.98]]), NO_LABEL),
         (changed(unlike=True), NO_LABEL),
+        (changed(uses_all=False), NO_LABEL),
     ],
 )
 def test_a_stop_needs_the_stricter_level_and_a_diagnosis_that_is_clearly_likeliest(predictions, label):

@@ -26,6 +26,10 @@ def scattered(chance, spared=1):
     return lambda X, y, rng: (rng.random(X.shape) < chance) & (np.arange(X.shape[1]) < X.shape[1] - spared)
 
 
+def either(*kinds):
+    return lambda X, y, rng: np.any([gaps(X, y, rng) for gaps in kinds], axis=0)
+
+
 def never(column):
     return lambda X, y, rng: np.tile(np.arange(X.shape[1]) == column, (len(y), 1))
 
@@ -117,6 +121,12 @@ SCENARIOS = {
     "A finding skipped for the well": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.8, 0.2)),
     "A finding skipped by another's value": Scenario(
         two_labels(STRONG, weights=(1, 1, 0.3)), 400, first_skipped_where_second_is_low, tested_only=True
+    ),
+    "The same, and that other has gaps too": Scenario(
+        two_labels(STRONG, 0.3, (1, 1.5)),
+        600,
+        either(first_skipped_where_second_is_low, scattered(0.1, 0)),
+        tested_only=True,
     ),
     "A finding missing for 90%": Scenario(two_labels(STRONG, weights=(1, 1, 1)), 200, first_skipped(0.9, 0.9)),
     "Gaps in the cohort and in patients": Scenario(two_labels(STRONG), 300, scattered(0.2), scattered(0.2)),

@@ -23,6 +23,7 @@ from reliability.cohorts.review.inference import (
     why_not_a_finding,
 )
 from reliability.cohorts.review.leaks import find_leaks
+from reliability.cohorts.review.visits import check_for_visits
 from reliability.cohorts.values import read_levels, read_numbers
 from reliability.errors import InputError, Problem
 from reliability.tables.cells import SPELLINGS, YES_NO, is_missing, is_number, key, number
@@ -63,7 +64,7 @@ def propose(
     if identifier == target:
         raise InputError(f"'{outcome}' is the outcome, so it cannot identify the patients.")
     usable = table.is_sound & np.array([cell == "-" or not is_missing(cell) for cell in table.columns[target]])
-    counted = usable if identifier is None else one_row_each(table, identifier, usable, visit)
+    counted = one_row_each(table, identifier, usable, visit)
     proposed, cautions = _propose_outcome(contents_of(table, target, counted), positive)
     truth = _read(table, target, proposed.as_field())
     kept = ~np.isnan(truth) & counted
@@ -85,6 +86,11 @@ def propose(
         cautions += remarks
     if not fields:
         raise InputError([Problem("No column is left to learn from."), *map(Problem, left_out.values())])
+    if visit != "every":
+        distinct = np.ones(kept.sum(), dtype=bool)
+        distinct[copied_rows(np.column_stack(list(values.values())), truth[kept])] = False
+        measured = (values[header][distinct] for header, field in fields.items() if not field.levels)
+        cautions += check_for_visits(table, identifier, np.flatnonzero(kept)[distinct], measured)
     categories = {header for header, field in fields.items() if field.levels}
     leaks = find_leaks(values, truth[kept].astype(np.intp if proposed.labels else float), categories)
     if sum(caution.kind == "leak" for caution in leaks.values()) == len(fields):
@@ -94,7 +100,7 @@ def propose(
     values = {header: column for header, column in values.items() if header not in left_out}
     cautions += [
         *leaks.values(),
-        *_duplicates(values, truth[kept], np.array(table.row_numbers)[kept], identifier is None),
+        *_duplicates(values, truth[kept], np.array(table.row_numbers)[kept]),
     ]
     name = Path(table.name).stem or "cohort"
     content = {"name": name, "title": name, "table": table.name, "sheet": table.sheet, "outcome": proposed}
@@ -181,7 +187,7 @@ def _likely_positive(labels: tuple[str, ...], counts: Mapping[str, int]) -> str:
     return min(labels, key=lambda label: (bool(_WELL.match(label)), counts[label]))
 
 
-def _duplicates(values: Mapping[str, Floats], truth: Floats, rows: np.ndarray, is_anonymous: bool) -> list[Caution]:
+def _duplicates(values: Mapping[str, Floats], truth: Floats, rows: np.ndarray) -> list[Caution]:
     cautions = []
     first_with: dict[bytes, str] = {}
     for header, column in values.items():
@@ -192,7 +198,7 @@ def _duplicates(values: Mapping[str, Floats], truth: Floats, rows: np.ndarray, i
     first_row: dict[bytes, int] = {}
     findings = np.column_stack(list(values.values()))
     patients = zip(rows.tolist(), findings, strict=True)
-    copies = set(rows[copied_rows(findings, truth)].tolist()) if is_anonymous else set()
+    copies = set(rows[copied_rows(findings, truth)].tolist()) | set(rows[np.isnan(findings).all(axis=1)].tolist())
     if repeated := [
         row for row, own in patients if first_row.setdefault(own.tobytes(), row) != row and row not in copies
     ]:

@@ -72,8 +72,9 @@ def bootstrap(
 
 
 def shares(events: Bools, counts: Ints) -> Floats:
-    """Each resample's share of `events`, which is (patients, resamples) or (patients, 1)."""
-    return (events * counts).sum(axis=0) / counts.sum(axis=0)
+    """Each resample's share of `events`, which is (patients, resamples) or (patients, 1). NaN of no patients."""
+    totals = counts.sum(axis=0)
+    return (events * counts).sum(axis=0) / np.where(totals > 0, totals, np.nan)
 
 
 def areas(scores: Floats, positive: Bools, counts: Ints) -> Floats:
