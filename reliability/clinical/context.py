@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from reliability.arrays import Floats
+from reliability.arrays import Bools, Floats
 from reliability.clinical.findings_model import FindingsModel
 from reliability.clinical.records import Matches
+from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import usable_fields
 
 LEAST_MATCHES = 20
+_MOST_NAMED = 8
 NO_SIGNAL = "In this cohort these findings tell the model nothing, so it gives every patient the same probability."
 NOT_CONVERGED = "The model's training did not converge, so no diagnosis counts as stable."
 SIMULATED = "This cohort is simulated, for teaching."
@@ -39,16 +41,15 @@ def model_notes(model: FindingsModel) -> list[str]:
 
 def cohort_notes(model: FindingsModel, values: Floats) -> list[list[str]]:
     """For each patient: findings that the cohort cannot use, and those beyond anything it has seen."""
-    cohort, used = model.cohort, set(model.fields)
-    general = [*[SIMULATED] * cohort.definition.simulated, *model_notes(model)]
-    notes = [list(general) for _ in values]
-    for index in np.flatnonzero(np.isfinite(values).any(axis=0)):
+    cohort, general = model.cohort, [*[SIMULATED] * model.cohort.definition.simulated, *model_notes(model)]
+    usable, unused = usable_fields(cohort), np.isfinite(values) & ~np.isin(np.arange(values.shape[1]), model.fields)
+    notes = [
+        [*general, *_not_used(cohort, own & ~usable, ""), *_not_used(cohort, own & usable, " with the other findings")]
+        for own in unused
+    ]
+    for index in model.fields:
         field, given, recorded = cohort.definition.fields[index], values[:, index], cohort.values[:, index]
-        if index not in used:
-            together = " together with the other findings" if usable_fields(cohort)[index] else ""
-            rows = np.isfinite(given)
-            note = f"{field.label} is not used: too few of the cohort had it recorded{together}."
-        elif field.levels:
+        if field.levels:
             rows, note = (
                 ~(given[:, None] == np.unique(recorded)).any(axis=1),
                 f"No one in the cohort had this {field.label}.",
@@ -60,3 +61,11 @@ def cohort_notes(model: FindingsModel, values: Floats) -> list[list[str]]:
         for row in np.flatnonzero(rows):
             notes[row].append(note)
     return notes
+
+
+def _not_used(cohort: Cohort, which: Bools, how: str) -> list[str]:
+    labels = [cohort.definition.fields[index].label for index in np.flatnonzero(which)]
+    if len(labels) < 2:
+        return [f"{label} is not used: too few of the cohort had it recorded{how}." for label in labels]
+    more = f" and {len(labels) - _MOST_NAMED:,} more" if len(labels) > _MOST_NAMED else ""
+    return [f"Not used, as too few of the cohort had them recorded{how}: {', '.join(labels[:_MOST_NAMED])}{more}."]

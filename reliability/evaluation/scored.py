@@ -25,8 +25,9 @@ from reliability.parallel import Progress, silent, stage
 from reliability.physicians.baseline import baseline_course, cohort_course, has_tables
 from reliability.physicians.course import Course
 
-_MOST_EFFORT = 12
-_MOST_MODELS = 250
+_MOST_EFFORT = 5
+_MOST_MODELS = 120
+"""The two limits on the models that are trained for a cohort's patterns of gaps."""
 PHYSICIANS = "Physicians"
 
 
@@ -200,9 +201,7 @@ def score_second_cohort(
 
 def is_slow_to_score(cohort: Cohort, method: Method) -> bool:
     """Each pattern of gaps needs a model."""
-    return (
-        method.is_slow(cohort) or method.effort(cohort) * len(alike_in_gaps(cohort, cohort.values)) > _MOST_EFFORT / 2
-    )
+    return method.is_slow(cohort) or method.effort(cohort) * len(alike_in_gaps(cohort, cohort.values)) > _MOST_EFFORT
 
 
 def _affordable(cohort: Cohort, values: Floats, method: Method) -> tuple[list[Ints], int]:
