@@ -23,7 +23,7 @@ from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import describe_findings
 from reliability.paths import DATA
-from reliability.reports.verdict_words import measures, verdict
+from reliability.reports.verdict_words import cards, verdict
 from tests.browser import harness
 
 USERS = 20
@@ -132,7 +132,7 @@ async def load(app: harness.App, seconds: float) -> tuple[list[Edit], list[Scree
 def shows(screen: Screen, edit: Edit) -> bool:
     """Whether the screen has the library's verdict and figures for this edit's patient."""
     result = assess(load_cohort("cad"), edit.findings, edit.model)
-    expected = [verdict(result).headline, *(part for each in measures(result) for part in (each.value, each.detail))]
+    expected = [verdict(result).headline, *(part for each in cards(result) for part in (each.value, each.detail))]
     html = "".join(html for html, _ in screen.html)
     return all(f">{escape(text)}<" in html for text in expected)
 

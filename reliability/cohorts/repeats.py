@@ -22,8 +22,8 @@ _PATIENT = r"(pat|patient|patienten|paciente|paziente|pt|subject|subj|participan
 _NUMBER = r"(id|ident|identifier|uu?id|guid|number|nummer|no|nr|nbr|num|code|key|ref|#)"
 # The surest names first, each with the fewest different values that make it an identifier and not a finding.
 _NAMES = (
-    (rf"{_PATIENT}{_NUMBER}|(id|code){_PATIENT}|mrn|pid|uhid|usubjid", 3),
-    (r"patient|subject|participant|pseudonym|(hospital|hosp|chart|medicalrecord)(number|no|nr)", MANY),
+    (rf"{_PATIENT}{_NUMBER}|(id|code){_PATIENT}|mrn|uhid|usubjid", 3),
+    (r"patient|subject|participant|pseudonym|pid|(hospital|hosp|chart|medicalrecord)(number|no|nr)", MANY),
     (rf"(record|case|study|sample){_NUMBER}|[uer]?id|identifier", MANY),
     (r"case|record|(patient|full)?name", MANY),
 )

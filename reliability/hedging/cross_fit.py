@@ -54,8 +54,8 @@ class CrossFit:
         return cls([_Part(rows[each], lambda: fit) for each in batches(len(rows), len(fit.y), batch)], X, batch)
 
     @classmethod
-    def leave_one_out(cls, fit: Fit, rows: Ints, batch: int) -> "CrossFit":
-        return cls(cls.held_out(fit, fit.X, rows, batch).parts, None, batch)
+    def leave_one_out(cls, fit: Fit, rows: Ints, batch: int, threads: bool = True) -> "CrossFit":
+        return cls(cls.held_out(fit, fit.X, rows, batch).parts if threads else [_Part(rows, lambda: fit)], None, batch)
 
     @property
     def rows(self) -> Ints:

@@ -98,8 +98,9 @@ class HedgedClassifier(ClassifierMixin, BaseEstimator):
             p_values, best = self._ranking.full_p_values(trial, left_out=rows), _predictions(trial)
             return best, divergence_with(trial, best), p_values
 
-        everyone = np.arange(len(self.model_.y))
-        best, divergence, p_values = CrossFit.leave_one_out(self.model_, everyone, _LEFT_OUT_AT_A_TIME).trials(hedge)
+        # As in scikit-learn, no threads are started unasked: the user's classifier may not be safe in them.
+        engine = CrossFit.leave_one_out(self.model_, np.arange(len(self.model_.y)), _LEFT_OUT_AT_A_TIME, threads=False)
+        best, divergence, p_values = engine.trials(hedge)
         return LeaveOneOut(self.classes_[best], transductive_reliability(divergence), p_values, divergence)
 
     def __sklearn_is_fitted__(self) -> bool:
