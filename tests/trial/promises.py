@@ -62,9 +62,11 @@ class Outcome:
         return {name: round(promise.worst, 3) for name, promise in self.promises.items() if not promise.kept}
 
 
-def run_trial(scenario, model, cohorts=None, fresh=120, seed=0):
+def run_trial(scenario, model, cohorts=None, fresh=None, seed=0):
     drawn = [
-        _one_cohort(scenario, model, fresh, np.random.default_rng([seed, each, scenario.patients]))
+        _one_cohort(
+            scenario, model, fresh or scenario.fresh_patients, np.random.default_rng([seed, each, scenario.patients])
+        )
         for each in range(cohorts or scenario.cohorts)
     ]
     patients = pd.concat([each.assign(cohort=index) for index, (each, _) in enumerate(drawn)], ignore_index=True)

@@ -49,6 +49,7 @@ class Scenario:
     setting: tuple[float, ...] | None = None
     """The labels' shares among fresh patients, where they are not the cohort's."""
     cohorts: int = 40
+    fresh_patients: int = 120
 
     @property
     def labels(self):
@@ -95,6 +96,7 @@ class Scenario:
 NONE, WEAK, MODERATE, STRONG = 0.5, 0.65, 0.8, 0.92
 ONE_MAIN = (1.0, 0.3, 0.2)
 EVEN_STEPS = (1.0, 0.3) * 4
+FEW_AND_LARGE = {"cohorts": 12, "fresh_patients": 900}
 
 SCENARIOS = {
     "30 patients, no signal": Scenario(two_labels(NONE), 30, cohorts=100),
@@ -104,9 +106,9 @@ SCENARIOS = {
     "180 patients, weak signal": Scenario(two_labels(WEAK), 180),
     "180 patients, moderate signal": Scenario(two_labels(MODERATE), 180, cohorts=100),
     "180 patients, strong signal": Scenario(two_labels(STRONG), 180),
-    "2,000 patients, no signal": Scenario(two_labels(NONE, 0.3), 2000, cohorts=12),
-    "2,000 patients, strong signal": Scenario(two_labels(STRONG, 0.3), 2000, cohorts=12),
-    "2,000 patients, 3% ill": Scenario(two_labels(MODERATE, 0.03), 2000, cohorts=12),
+    "2,000 patients, no signal": Scenario(two_labels(NONE, 0.3), 2000, **FEW_AND_LARGE),
+    "2,000 patients, strong signal": Scenario(two_labels(STRONG, 0.3), 2000, **FEW_AND_LARGE),
+    "2,000 patients, 3% ill": Scenario(two_labels(MODERATE, 0.03), 2000, **FEW_AND_LARGE),
     "300 patients, 10% ill": Scenario(two_labels(STRONG, 0.1), 300),
     "4.5% ill, one good test": Scenario(signs((0.015, 0.5), (0.85, 0.5), 0.045), 200, cohorts=100),
     "Six yes/no findings": Scenario(signs((0.2, 0.3, 0.1, 0.5, 0.3, 0.4), (0.8, 0.7, 0.5, 0.7, 0.5, 0.4)), 300),
@@ -116,7 +118,7 @@ SCENARIOS = {
     "60 patients × 300 findings": Scenario(two_labels(0.98, weights=(1,) * 30 + (0,) * 270), 60),
     "60 patients × 300 findings, no signal": Scenario(two_labels(NONE, weights=(1,) * 300), 60),
     "Three labels, one of 3%": Scenario(many_labels((60, 37, 3), 5, 1.0), 150),
-    "Nine labels": Scenario(many_labels((4, 3, 2, 2, 1, 1, 1, 1, 1), 10, 0.9), 900, cohorts=12),
+    "Nine labels": Scenario(many_labels((4, 3, 2, 2, 1, 1, 1, 1, 1), 10, 0.9), 900, **FEW_AND_LARGE),
     "A finding missing for 60%": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.6, 0.6)),
     "A finding skipped for the well": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.8, 0.2)),
     "A finding skipped by another's value": Scenario(
