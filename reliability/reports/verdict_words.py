@@ -130,8 +130,8 @@ def checks(result: Assessment) -> tuple[Check, ...]:
 
 def _likelihood(result: Assessment) -> str:
     passed = result.checks
-    if result.probabilities[result.diagnosis] < SURE:
-        return f"under the {SURE:.0%} needed"
+    if (probability := result.probabilities[result.diagnosis]) < SURE:
+        return f"{'just ' * (chance(probability) == chance(SURE))}under the {SURE:.0%} needed"
     if not passed.proven:
         return f"its interval reaches under {SURE_AT_LEAST:.0%}, as too few patients bear it out"
     record = f", which was right for {passed.precedents_right} of {passed.precedents} cohort patients"
