@@ -15,7 +15,7 @@ from reliability.clinical.inputs import Inputs
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import usable_fields
-from reliability.cohorts.peers import peer_rows, shares_for_peers
+from reliability.cohorts.peers import peer_rows, shares_for_peers, training_rows
 from reliability.hedging.calibrated import CalibratedModel, Predictions, calibrated_model
 from reliability.hedging.conformal import NO_STRATUM, Ranking
 from reliability.hedging.predictor import Plan
@@ -98,6 +98,7 @@ def _prepare(cohort: Cohort, fields: Fields, method: Method, plan: Plan, progres
     calibrated = calibrated_model(
         method.trainer(n_labels),
         inputs.encode(cohort.values),
+        np.ones_like(peers) if method.paper_protocol else training_rows(cohort, fields),
         Ranking(y, n_labels, method.label_conditional, strata, peers),
         Splitter.of(cohort.values, y, method.seed),
         shares_for_peers(cohort, fields),

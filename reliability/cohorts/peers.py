@@ -7,13 +7,16 @@ calibrated among such rows, the patient would get too sure an answer.
 from math import ceil
 
 import numpy as np
+from scipy.special import chdtrc
 
 from reliability.arrays import Bools, Floats
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder
+from reliability.cohorts.limits import FEWEST_WITH_A_LABEL
 
 LEAST_PEERS = 19
 """Of each label. A p-value is at least 1 / (peers + 1), and the usual ε is 0.05."""
+_BEYOND_CHANCE = 0.001
 _NEARLY_ALL = 0.8
 _SOMETIMES = 0.1
 _STANDARD_ERRORS = 3
@@ -27,6 +30,19 @@ def peers_needed(epsilon: float) -> int:
 
 def peer_rows(cohort: Cohort, fields: tuple[int, ...]) -> Bools:
     return np.all(cohort.recorded[:, fields], axis=1)
+
+
+def training_rows(cohort: Cohort, fields: tuple[int, ...]) -> Bools:
+    """All but those with a gap in a finding whose gaps go with the label.
+
+    Filled with one value, such rows would teach the model that it means their label, and any other the opposite.
+    """
+    members, gaps = np.arange(len(cohort.labels))[:, None] == cohort.outcome, ~cohort.recorded[:, fields]
+    sizes, rate = members.sum(axis=1, keepdims=True), gaps.mean(axis=0)
+    excess, variance = members.astype(float) @ gaps - sizes * rate, sizes * rate * (1 - rate)
+    telling = chdtrc(len(members) - 1, (excess**2 / np.maximum(variance, 1)).sum(axis=0)) < _BEYOND_CHANCE
+    rows = ~np.any(gaps[:, telling], axis=1)
+    return rows if (members[:, rows].sum(axis=1) >= FEWEST_WITH_A_LABEL).all() else np.ones_like(rows)
 
 
 def with_enough_peers(

@@ -169,28 +169,30 @@ class CalibratedModel:
 def calibrated_model(
     train: Train,
     X: Floats,
+    teaches: Bools,
     ranking: Ranking,
     splitter: Splitter,
     shares: Floats,
     plan: Plan,
     progress: Progress = silent,
 ) -> CalibratedModel:
-    """Train on the cohort X, and calibrate among the rows that `ranking` counts, for labels in these `shares`."""
+    """Train on the rows of X that `teaches` marks, and calibrate among those that `ranking` counts, to `shares`."""
     y, splitter = ranking.y, splitter.within(ranking.counted).within(ranking.strata)
-    predictor = conformal_predictor(train, X, ranking, splitter, plan)
+    predictor = conformal_predictor(train, X, ranking, splitter, plan, teaches)
     progress(0.1)
     if isinstance(predictor, SplitConformal):
         cross_fit = CrossFit.held_out(predictor.fit, X, predictor.held, plan.batch)
     elif plan.resampling == "leave-one-out":
         cross_fit = CrossFit.leave_one_out(predictor.fit, np.arange(len(y)), plan.batch)
     else:
-        cross_fit = CrossFit.in_folds(train, X, y, splitter.folds(plan.folds), plan.batch)
-    rows, reference = cross_fit.rows, splitter.sample(_REFERENCE_ROWS)
+        cross_fit = CrossFit.in_folds(train, X, y, splitter.folds(plan.folds), plan.batch, teaches)
+    (taught,) = teaches.nonzero()
+    rows, reference = cross_fit.rows, taught[splitter.among(taught).sample(_REFERENCE_ROWS)]
     own, folds = ranking.among(rows), splitter.among(rows).folds()
     outputs = cross_fit.outputs(predictor.fit, X[reference], stage(progress, 0.1, 0.5))
     inflation = 1.0
     if plan.resampling != "split":
-        inflation = variance_inflation(predictor.fit.outputs(X[reference]), y[reference], outputs, y)
+        inflation = variance_inflation(predictor.fit.outputs(X[reference]), y[reference], outputs[taught], y[taught])
 
     calibrations, probabilities = None, class_probabilities(outputs)
     if plan.calibrated:

@@ -39,10 +39,14 @@ class CrossFit:
     batch: int
 
     @classmethod
-    def in_folds(cls, train: Train, X: Floats, y: Ints, folds: Ints, batch: int) -> "CrossFit":
+    def in_folds(
+        cls, train: Train, X: Floats, y: Ints, folds: Ints, batch: int, teaches: Bools | bool = True
+    ) -> "CrossFit":
+        """Every row is tried, but only one that `teaches` is trained on."""
+
         def fit_without(held: Bools) -> Callable[[], Fit]:
             def fit() -> Fit:
-                return train(X[~held], y[~held])
+                return train(X[~held & teaches], y[~held & teaches])
 
             return cache(fit) if len(y) <= _KEPT_UP_TO else fit
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from reliability.arrays import Floats, Ints
+from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import Ranking, p_value
 from reliability.hedging.cross_fit import CrossFit, Train
@@ -31,10 +31,14 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class FullConformal:
-    """The model learns from every row, and again with the patient under each label."""
+    """The model learns from the rows of X that are `trained` on, and again with the patient under each label."""
 
     fit: Fit
+    X: Floats
+    strata: Ints | None
+    trained: Ints
     ranking: Ranking
+    """Of the rows trained on."""
     batch: int
 
     def p_values(self, trial: Trial, strata: Ints | None = None) -> Floats:
@@ -43,13 +47,23 @@ class FullConformal:
     def own_p_values(self, rows: Ints, progress: Progress = silent) -> Floats:
         """What each of these cohort rows would get as a new patient of all the others."""
 
-        def work(trial: Trial, rows: Ints) -> tuple[Floats]:
-            return (self.ranking.full_p_values(trial, self.ranking.strata_of(rows), rows),)
+        def as_left_out(trial: Trial, at: Ints) -> tuple[Floats]:
+            return (self.ranking.full_p_values(trial, self.ranking.strata_of(at), at),)
 
-        return CrossFit.leave_one_out(self.fit, rows, self.batch).trials(work, progress)[0]
+        def as_new(trial: Trial, rows: Ints) -> tuple[Floats]:
+            return (self.p_values(trial, None if self.strata is None else self.strata[rows]),)
+
+        p_values, seen = np.empty((len(rows), self.fit.n_labels)), np.isin(rows, self.trained)
+        if seen.any():
+            left_out = CrossFit.leave_one_out(self.fit, np.searchsorted(self.trained, rows[seen]), self.batch)
+            (p_values[seen],) = left_out.trials(as_left_out, progress)
+        if not seen.all():
+            (p_values[~seen],) = CrossFit.held_out(self.fit, self.X, rows[~seen], self.batch).trials(as_new)
+        return p_values
 
     def true_p_values(self, rows: Ints) -> Floats:
-        """Those of their own labels alone, which need no training: that completion is the model itself."""
+        """Of rows trained on, those of their own labels. They need no training: that completion is the model itself."""
+        rows = np.searchsorted(self.trained, rows)
         ranking, p_values = self.ranking, np.empty(len(rows))
         for label in np.unique(ranking.y[rows]).tolist():
             (members,) = (ranking.y[rows] == label).nonzero()
@@ -84,10 +98,14 @@ class SplitConformal:
 Predictor = FullConformal | SplitConformal
 
 
-def conformal_predictor(train: Train, X: Floats, ranking: Ranking, splitter: Splitter, plan: Plan) -> Predictor:
+def conformal_predictor(
+    train: Train, X: Floats, ranking: Ranking, splitter: Splitter, plan: Plan, teaches: Bools
+) -> Predictor:
+    """Only a row that `teaches` is trained on. Every row that `ranking` counts must be one."""
+    held = splitter.calibration_rows(plan.rotation) if plan.resampling == "split" else np.arange(0)
+    trained = np.setdiff1d(np.flatnonzero(teaches), held)
+    fit = train(X[trained], ranking.y[trained])
     if plan.resampling != "split":
-        return FullConformal(train(X, ranking.y), ranking, plan.batch)
-    held = splitter.calibration_rows(plan.rotation)
-    fit = train(np.delete(X, held, axis=0), np.delete(ranking.y, held))
+        return FullConformal(fit, X, ranking.strata, trained, ranking.among(trained), plan.batch)
     outputs = np.vstack([fit.outputs(X[held[each]]) for each in batches(len(held), len(fit.y))])
     return SplitConformal(fit, ranking.among(held), held, outputs)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from reliability import Method, assess, evaluate, load_cohort
 from reliability.cohorts.patients import describe_findings
@@ -107,3 +108,12 @@ def test_evaluate_says_whom_it_could_not_score_as_a_clinician_would(monkeypatch)
     assert result.n == 300 - gaps.all(axis=1).sum() < 300
     assert f"so {np.sum(gaps.sum(axis=1) == 2)} patients were scored by the model of the nearest" in result.notes[0]
     assert result.notes[1].startswith("Not scored")
+
+
+@pytest.mark.parametrize("model", ["svm", "rvm"])
+def test_gaps_that_go_with_the_label_do_not_teach_that_any_unusual_value_is_ill(model):
+    rng, y = np.random.default_rng(0), np.arange(900) % 2
+    gaps = (rng.random(900) < np.where(y, 0.1, 0.85))[:, None] & (np.arange(2) == 0)
+    cohort = with_gaps(gaps, rng.normal(size=(900, 2)) + [1.5, 0.5] * y[:, None], y)
+    risks = [assess(cohort, {"f0": value, "f1": 0.25}, model).probabilities["1"] for value in (-1, 1.3, 2.5)]
+    assert risks == pytest.approx(expit(1.5 * (np.array([-1, 1.3, 2.5]) - 0.75)), abs=0.15)

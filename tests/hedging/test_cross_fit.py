@@ -8,10 +8,11 @@ from reliability import Method
 from reliability.hedging import cross_fit
 from reliability.hedging.conformal import Ranking
 from reliability.hedging.cross_fit import CrossFit, variance_inflation
-from reliability.hedging.predictor import FullConformal
+from reliability.hedging.predictor import Plan, conformal_predictor
 from tests.tables import logistic_patients
 
 X, Y = logistic_patients(40, np.array([1.5, 1.0]))
+ROWS = np.arange(40)
 TRAIN = Method("logistic").trainer(2)
 
 
@@ -49,5 +50,10 @@ def test_the_variance_is_doubled_for_noise_and_kept_for_signal():
 @pytest.mark.parametrize("label_conditional", [True, False])
 def test_true_p_values_are_those_of_leaving_each_row_out(model, label_conditional):
     ranking = Ranking(Y, 2, label_conditional, strata=np.arange(40) % 2, eligible=np.arange(40) % 5 > 0)
-    predictor, rows = FullConformal(Method(model).trainer(2)(X, Y), ranking, 8), np.arange(3, 30)
+    predictor, rows = (
+        conformal_predictor(Method(model).trainer(2), X, ranking, None, Plan("folds", True, 8), ROWS > 1),
+        ROWS[3:30],
+    )
     assert predictor.true_p_values(rows) == pytest.approx(predictor.own_p_values(rows)[np.arange(27), Y[rows]])
+    as_new = predictor.p_values(predictor.fit.try_patients(X[:2]), ROWS[:2])
+    assert predictor.own_p_values(ROWS[:5])[:2] == pytest.approx(as_new)

@@ -121,6 +121,9 @@ SCENARIOS = {
     "Nine labels": Scenario(many_labels((4, 3, 2, 2, 1, 1, 1, 1, 1), 10, 0.9), 900, **FEW_AND_LARGE),
     "A finding missing for 60%": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.6, 0.6)),
     "A finding skipped for the well": Scenario(two_labels(MODERATE, weights=ONE_MAIN), 300, first_skipped(0.8, 0.2)),
+    "A finding skipped for the well, 1,500 patients": Scenario(
+        two_labels(0.88, 0.3, ONE_MAIN), 1500, first_skipped(0.85, 0.2), cohorts=20, fresh_patients=400
+    ),
     "A finding skipped by another's value": Scenario(
         two_labels(STRONG, weights=(1, 1, 0.3)), 400, first_skipped_where_second_is_low, tested_only=True
     ),

@@ -57,7 +57,9 @@ def _fold(cohort: Cohort, method: Method, members: Bools, progress: Progress) ->
     ranking = Ranking(y, n_labels, method.label_conditional, strata_of(cohort, all_fields(cohort), cohort.values))
     kept = np.flatnonzero(~members)
     splitter = Splitter.of(X[kept], y[kept], method.seed).within(ranking.strata_of(kept))
-    predictor = conformal_predictor(method.trainer(n_labels), X[kept], ranking.among(kept), splitter, plan)
+    predictor = conformal_predictor(
+        method.trainer(n_labels), X[kept], ranking.among(kept), splitter, plan, ~members[kept]
+    )
     (p_values,) = CrossFit.held_out(predictor.fit, X, np.flatnonzero(members), plan.batch).trials(
         lambda trial, rows: (predictor.p_values(trial, ranking.strata_of(rows)),), progress
     )
