@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -69,5 +68,5 @@ def for_each_route(
     largest = [fields for fields, rows in routes.items() if 2 * len(rows) > total]
     share = 1 / len(routes) if largest else 0
     first = [work(fields, routes[fields], stage(progress, 0, share)) for fields in largest]
-    others = [partial(work, fields, rows, silent) for fields, rows in routes.items() if fields not in largest]
-    return first + parallel_map(lambda task: task(), others, stage(progress, share, 1))
+    others = [fields for fields in routes if fields not in largest]
+    return first + parallel_map(lambda fields: work(fields, routes[fields], silent), others, stage(progress, share, 1))

@@ -12,10 +12,8 @@ from scipy.special import chdtrc
 from reliability.arrays import Bools, Floats
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder
-from reliability.cohorts.limits import FEWEST_WITH_A_LABEL
+from reliability.cohorts.limits import FEWEST_WITH_A_LABEL, LEAST_PEERS
 
-LEAST_PEERS = 19
-"""Of each label. A p-value is at least 1 / (peers + 1), and the usual ε is 0.05."""
 _BEYOND_CHANCE = 0.001
 _NEARLY_ALL = 0.8
 _SOMETIMES = 0.1
@@ -37,7 +35,7 @@ def training_rows(cohort: Cohort, fields: tuple[int, ...]) -> Bools:
 
     Filled with one value, such rows would teach the model that it means their label, and any other the opposite.
     """
-    members, gaps = np.arange(len(cohort.labels))[:, None] == cohort.outcome, ~cohort.recorded[:, fields]
+    members, gaps = _members(cohort), ~cohort.recorded[:, fields]
     sizes, rate = members.sum(axis=1, keepdims=True), gaps.mean(axis=0)
     excess, variance = members.astype(float) @ gaps - sizes * rate, sizes * rate * (1 - rate)
     telling = chdtrc(len(members) - 1, (excess**2 / np.maximum(variance, 1)).sum(axis=0)) < _BEYOND_CHANCE
@@ -57,7 +55,7 @@ def with_enough_peers(
     if not gaps.any():
         return fields
     # A row with none of the findings becomes no peer, whatever is left out.
-    groups = (np.arange(len(cohort.labels))[:, None] == cohort.outcome) & ~np.all(gaps, axis=1)
+    groups = _members(cohort) & ~np.all(gaps, axis=1)
     groups = groups if stratum is None else np.vstack([groups, groups & stratum])
     sizes = groups.sum(axis=1)
     least = np.where(sizes >= needed, np.minimum(_NEARLY_ALL * sizes, needed), np.minimum(sizes / 2, LEAST_PEERS))
@@ -76,11 +74,16 @@ def shares_for_peers(cohort: Cohort, fields: tuple[int, ...]) -> Floats:
     A test skipped for the well skews its peers' shares, and they are adjusted to the cohort's. A test skipped because
     of another finding skews them too, but rightly so, as the model sees that finding. That part is left in.
     """
-    members, peers = np.arange(len(cohort.labels))[:, None] == cohort.outcome, peer_rows(cohort, fields)
+    members, peers = _members(cohort), peer_rows(cohort, fields)
     counts = np.maximum([members.sum(axis=1), members[:, peers].sum(axis=1)], 0.5)
     if not peers.all():
         counts[0] *= np.maximum(1 + _excess_by_findings(cohort, fields, members, peers) / peers.mean(), _LEAST_RATE)
     return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _members(cohort: Cohort) -> Bools:
+    """(labels, rows)."""
+    return np.equal.outer(np.arange(len(cohort.labels)), cohort.outcome)
 
 
 def _excess_by_findings(cohort: Cohort, fields: tuple[int, ...], members: Bools, peers: Bools) -> Floats | float:

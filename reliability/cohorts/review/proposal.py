@@ -34,7 +34,6 @@ BY_REQUEST = "Left out at your request."
 _WELL = re.compile(
     r"(no|not|non|without)\b|(?-i:[Nn]o[A-Z_])|(healthy|normal|benign|control|well|alive|survived)$", re.I
 )
-_ENOUGH_TO_RULE_OUT = 19  # A p-value is at least 1 / (patients + 1), and the usual ε is 0.05.
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ def _propose_outcome(contents: Contents, positive: str | None) -> tuple[Outcome,
     elif likely:
         cautions.append(Caution(column, "positive label", f"'{likely}' is taken as the positive label."))
     for label in outcome.labels:
-        if counts.get(label, _ENOUGH_TO_RULE_OUT) < _ENOUGH_TO_RULE_OUT:
+        if counts.get(label, limits.LEAST_PEERS) < limits.LEAST_PEERS:
             sentence = f"Only {counts[label]} patients have '{label}': too few ever to rule it out at 95%."
             cautions.append(Caution(column, "rare label", sentence))
     return outcome, cautions
