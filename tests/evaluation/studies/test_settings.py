@@ -69,7 +69,7 @@ def test_the_physicians_log_odds_come_from_the_tables_and_from_known_findings_al
 @pytest.mark.parametrize("change", [{"gamma": 1e-9}, {"gamma": 1e9}, {"C": 0.01}], ids=str)
 def test_an_extreme_setting_is_not_scored_worse_than_chance(cad, change):
     result = evaluate(cad, Method(**change))
-    assert result.auc >= (0.85 if "C" in change else 0.49)
+    assert result.auc >= (0.85 if "C" in change else 0.5)
 
 
 @pytest.mark.parametrize(
