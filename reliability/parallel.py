@@ -1,18 +1,22 @@
-"""Long work on all cores, with progress."""
+"""Long work on all cores, or on a cluster, with progress."""
 
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Progress = Callable[[float], None]
-"""Told the fraction done, on the caller's thread. It may raise to cancel the work."""
+"""Given the fraction done, from any thread but one at a time. It may raise to cancel the work."""
 
 _inside_task = ContextVar("inside_task", default=False)
+_dask_client: ContextVar[Any] = ContextVar("dask_client", default=None)
 
 
 def silent(fraction: float) -> None:
@@ -24,22 +28,55 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
     return lambda fraction: progress(start + fraction * (end - start))
 
 
-def parallel_map(task: Callable[[Item], Result], items: Sequence[Item], progress: Progress = silent) -> list[Result]:
-    """`task` of each item, in order. Threads suffice, as the solvers release the interpreter's lock."""
-    results: Iterable[Result]
+@contextmanager
+def sending_to(dask_client: Any) -> Iterator[None]:
+    """Inside, portable tasks run on this client's cluster."""
+    token = _dask_client.set(dask_client)
+    try:
+        yield
+    finally:
+        _dask_client.reset(token)
+
+
+def parallel_map(
+    task: Callable[[Item, Progress], Result], items: Sequence[Item], progress: Progress = silent, portable: bool = False
+) -> list[Result]:
+    """`task` of each item and a progress of its own, in order. A `portable` one can be pickled, for a cluster."""
+    fractions, lock, done = [0.0] * len(items), threading.Lock(), 0.0
+
+    def report(index: int, fraction: float) -> None:
+        nonlocal done
+        with lock:
+            done, fractions[index] = done + fraction - fractions[index], fraction
+            progress(min(done / len(items), 1.0))
+
+    def run(index: int) -> Result:
+        report(index, 0.0)  # Work that was cancelled starts no further task.
+        result = task(items[index], partial(report, index))
+        report(index, 1.0)
+        return result
+
+    if portable and (client := _dask_client.get()) is not None:
+        return _on_cluster(client, [partial(task, item, silent) for item in items], progress)
     if len(items) < 2 or _inside_task.get():
-        results = map(task, items)
-    else:
-        pool = Parallel(n_jobs=-1, require="sharedmem", return_as="generator")
-        results = pool(delayed(_run_alone)(task, item) for item in items)
-    done = []
-    for result in results:
-        done.append(result)
-        progress(len(done) / len(items))
-    return done
+        return list(map(run, range(len(items))))
+    # Threads: the solvers release the interpreter's lock, and joblib's processes would write arrays to disk.
+    return Parallel(n_jobs=-1, require="sharedmem")(delayed(_alone)(run, index) for index in range(len(items)))
 
 
-def _run_alone(task: Callable[[Item], Result], item: Item) -> Result:
+def _alone(run: Callable[[int], Result], index: int) -> Result:
     # The cores are taken, so work inside the task starts no threads of its own.
     _inside_task.set(True)
-    return task(item)
+    return run(index)
+
+
+def _on_cluster(client: Any, calls: list[Callable[[], Result]], progress: Progress) -> list[Result]:
+    done = []
+    with parallel_config(backend="dask", client=client):
+        # Bound into the call, the cohort stays with the scheduler. As an argument, joblib would scatter it to one
+        # worker, and lose it with that worker.
+        pool = Parallel(n_jobs=-1, batch_size=1, pre_dispatch="all", return_as="generator")
+        for result in pool(delayed(call)() for call in calls):
+            done.append(result)
+            progress(len(done) / len(calls))
+    return done

@@ -69,4 +69,6 @@ def for_each_route(
     share = 1 / len(routes) if largest else 0
     first = [work(fields, routes[fields], stage(progress, 0, share)) for fields in largest]
     others = [fields for fields in routes if fields not in largest]
-    return first + parallel_map(lambda fields: work(fields, routes[fields], silent), others, stage(progress, share, 1))
+    return first + parallel_map(
+        lambda fields, report: work(fields, routes[fields], report), others, stage(progress, share, 1)
+    )

@@ -79,7 +79,13 @@ def work_up(
     method, epsilon = Method.of(model), checked_epsilon(epsilon)
     foreseen = work_up_models(cohort, values, method, epsilon)
     needed = sorted({fields for looks in foreseen.values() for fields in looks.values()})
-    models = dict(zip(needed, parallel_map(lambda each: prepare(cohort, each, method), needed, progress), strict=True))
+    models = dict(
+        zip(
+            needed,
+            parallel_map(lambda each, report: prepare(cohort, each, method, progress=report), needed, progress),
+            strict=True,
+        )
+    )
     stages = np.array([only_fields(values, known_by(cohort, step)) for step in foreseen])
     # With any later steps that only the physicians' rule can use.
     stages[-1] = values

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.auc import against_the_rest, auc, placements
 from reliability.hedging.calibration import Z_95
-from reliability.hedging.ties import share_below
 
 _NO_ERROR = 1e-12
 
@@ -36,31 +36,26 @@ def _wilson(share: float, count: int) -> Estimate:
 
 
 def auc_estimate(scores: Floats, positive: Bools, inflation: float = 1.0) -> Estimate | None:
-    """The chance that a positive outscores a negative, ties counting half. DeLong's variance is times `inflation`."""
-    return _mean_auc([(scores, positive)], inflation)
+    """With DeLong's interval, whose variance is multiplied by `inflation`."""
+    return _with_interval([(scores, positive)], inflation) if positive.any() and not positive.all() else None
 
 
 def diagnostic_auc(discriminants: Floats, y: Ints, inflation: float = 1.0) -> Estimate | None:
     """From (patients, labels). With more than two labels, the mean of each against the rest."""
-    labels = range(discriminants.shape[1]) if discriminants.shape[1] > 2 else [1]
-    return _mean_auc([(discriminants[:, label], y == label) for label in labels], inflation)
+    problems = against_the_rest(discriminants, y)
+    return _with_interval(problems, inflation) if problems else None
 
 
-def _mean_auc(problems: list[tuple[Floats, Bools]], inflation: float) -> Estimate | None:
-    areas, influences, fewest = [], [], []
+def _with_interval(problems: list[tuple[Floats, Bools]], inflation: float) -> Estimate:
+    influences, fewest = [], []
     for scores, positive in problems:
-        if positive.all() or not positive.any():
-            continue
-        beaten = share_below(scores[positive], scores[~positive])
         influence = np.empty(len(scores))
-        influence[positive] = _influence(beaten)
-        influence[~positive] = _influence(1 - share_below(scores[~positive], scores[positive]))
-        areas.append(beaten.mean())
+        influence[positive] = _influence(placements(scores[positive], scores[~positive]))
+        influence[~positive] = _influence(1 - placements(scores[~positive], scores[positive]))
         influences.append(influence)
-        fewest.append(min(len(beaten), len(scores) - len(beaten)))
-    if not areas:
-        return None
-    area, error = float(np.mean(areas)), float(np.linalg.norm(np.mean(influences, axis=0)))
+        fewest.append(int(min(positive.sum(), (~positive).sum())))
+    area = float(np.mean([auc(*problem) for problem in problems]))
+    error = float(np.linalg.norm(np.mean(influences, axis=0)))
     if error < _NO_ERROR or max(fewest) == 1:
         # DeLong's variance is 0 at a perfect separation, where all tie, and for a side of one patient. An AUC never
         # varies more than a share of its smaller side (Birnbaum and Klose, 1957).
@@ -70,8 +65,8 @@ def _mean_auc(problems: list[tuple[Floats, Bools]], inflation: float) -> Estimat
     return Estimate(area, float(expit(logit(area) - half)), float(expit(logit(area) + half)))
 
 
-def _influence(placements: Floats) -> Floats:
-    return (placements - placements.mean()) / np.sqrt(max(len(placements) * (len(placements) - 1), 1))
+def _influence(placed: Floats) -> Floats:
+    return (placed - placed.mean()) / np.sqrt(max(len(placed) * (len(placed) - 1), 1))
 
 
 @dataclass(frozen=True, eq=False)

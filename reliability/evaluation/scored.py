@@ -82,6 +82,11 @@ class ScoredCohort:
         return self.sets[np.arange(len(self.y)), self.y]
 
     @property
+    def losses(self) -> dict[str, Bools]:
+        """For the patients of each label, whether the set lacks it."""
+        return {label: ~self.covered[self.y == at] for at, label in enumerate(self.labels)}
+
+    @property
     def tre(self) -> Floats:
         """With ties restored, as are `re` and `baseline_re`."""
         return tied_tre(self.predictions.divergence)

@@ -94,7 +94,7 @@ class CalibratedModel:
         """New patients, each on its own."""
         fit = self.predictor.fit
 
-        def try_batch(batch: Ints) -> tuple[Floats, Floats, Floats]:
+        def try_batch(batch: Ints, _: Progress) -> tuple[Floats, Floats, Floats]:
             trial = fit.try_patients(X[batch])
             p_values = self.predictor.p_values(trial, None if strata is None else strata[batch])
             return trial.outputs, divergence_with(trial, self.probabilities(trial.outputs).argmax(axis=1)), p_values

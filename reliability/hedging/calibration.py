@@ -10,9 +10,10 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.auc import placements
 from reliability.hedging.cross_entropy import CrossEntropy
 from reliability.hedging.splitter import each_fold
-from reliability.hedging.ties import share_below, tied
+from reliability.hedging.ties import tied
 from reliability.solvers.points import evenly_spaced
 
 Z_95 = 1.959964
@@ -140,7 +141,7 @@ def _misfit(probabilities: Floats, y: Ints) -> float:
     followed = np.ones_like(y) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
     risk = probabilities[np.arange(len(y)), followed]
     count = np.clip(len(y) // _PATIENTS_A_BAND, 3, _MOST_BANDS)
-    _, band = np.unique((count * share_below(risk, risk)).astype(np.intp), return_inverse=True)
+    _, band = np.unique((count * placements(risk, risk)).astype(np.intp), return_inverse=True)
     excess, variance = np.bincount(band, (y == followed) - risk), np.bincount(band, risk * (1 - risk))
     # Half a patient keeps one surprise, where none was expected, from standing for a fault of the whole curve.
     chi_squared = np.sum(excess**2 / np.maximum(variance, 0.5))

@@ -90,7 +90,7 @@ class CrossFit:
         return fit.try_left_out(rows) if self.X is None else fit.try_patients(self.X[rows])
 
     def _gathered(self, work: Callable[[Fit, Ints], Arrays], progress: Progress) -> Arrays:
-        done = parallel_map(lambda part: work(part.fit(), part.rows), self.parts, progress)
+        done = parallel_map(lambda part, _: work(part.fit(), part.rows), self.parts, progress)
         order = np.argsort(np.concatenate([part.rows for part in self.parts]))
         return tuple(each[order] for each in _joined(done))
 

@@ -25,9 +25,3 @@ def tied_tre(divergence: Floats) -> Floats:
     """
     movement = tied(np.sqrt(np.maximum(divergence, 0))) + 10.0**-TIE_DECIMALS / 2
     return transductive_reliability(movement**2)
-
-
-def share_below(values: Floats, others: Floats) -> Floats:
-    """For each value, the share of `others` below it, with ties counting half."""
-    ranked = np.sort(others)
-    return (np.searchsorted(ranked, values) + np.searchsorted(ranked, values, side="right")) / (2 * len(others))

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from reliability.arrays import Floats, Ints
+from reliability.hedging.auc import macro_auc
 from reliability.hedging.cross_fit import CrossFit
 from reliability.hedging.splitter import Splitter, each_fold
-from reliability.hedging.ties import share_below, tied
+from reliability.hedging.ties import tied
 from reliability.models.protocol import Fit, Learner
 
 INNER_FOLDS = 3
@@ -30,11 +31,6 @@ class TunedLearner:
         def merit(learner: Learner) -> float:
             cross_fit = CrossFit.in_folds(partial(learner.fit, n_labels=n_labels), X, y, folds, len(y))
             (outputs,) = cross_fit.trials(lambda trial, rows: (tied(trial.outputs),))
-            return sum(_summed_auc(outputs[held], y[held]) for held in each_fold(folds))
+            return float(np.nansum([macro_auc(outputs[held], y[held]) for held in each_fold(folds)]))
 
         return max(self.candidates, key=merit) if folds.any() else self.candidates[0]
-
-
-def _summed_auc(outputs: Floats, y: Ints) -> float:
-    sides = [(outputs[y == label, label], outputs[y != label, label]) for label in np.unique(y)]
-    return sum(float(share_below(own, rest).mean()) for own, rest in sides if len(rest))

@@ -58,7 +58,9 @@ def expected_signs(toward: tuple[int, ...], n_labels: int) -> Floats:
 
 def trained_machines(train: Callable[[int], Trained], count: int, patients: int) -> tuple[Trained, ...]:
     """`train` of each machine's number, side by side where that outweighs starting threads."""
-    return tuple(parallel_map(train, range(count)) if patients > _WORTH_THREADS else map(train, range(count)))
+    if patients > _WORTH_THREADS:
+        return tuple(parallel_map(lambda machine, _: train(machine), range(count)))
+    return tuple(map(train, range(count)))
 
 
 def by_label(machine_outputs: Sequence[Floats]) -> Floats:

@@ -72,9 +72,8 @@ def compare_options(
         risks = np.tile(here.shares, (len(here), 1))
         risks[each.positions] = each.predictions.probabilities * ratios
         errors[way] = ((risks / risks.sum(axis=1, keepdims=True) - truth) ** 2).sum(axis=1) / 2
-        losses = {label: ~each.covered[each.y == at] for at, label in enumerate(cohort.labels)}
-        lost, single = {label: rate_estimate(own) for label, own in losses.items()}, each.sets.sum(axis=1) == 1
-        too_many = any(loses_too_many(own, epsilon) for own in losses.values())
+        lost, single = {label: rate_estimate(own) for label, own in each.losses.items()}, each.sets.sum(axis=1) == 1
+        too_many = any(loses_too_many(own, epsilon) for own in each.losses.values())
         options.append(Option(way, float(errors[way].mean()), float(single.mean()), lost, too_many))
     sound = [each.way for each in options if not each.loses_too_many or each.way == "local"]
     lowest = min((errors[way] for way in sound), key=np.mean)

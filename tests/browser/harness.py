@@ -63,7 +63,8 @@ _SETTLED = """
 () => {
     const isIdle = window.run === "finished"
         && document.querySelector('[data-testid="stApp"][data-test-script-state="notRunning"]')
-        && !document.querySelector('[data-testid="stSkeleton"], [data-testid="stAppSkeleton"], [data-stale="true"]');
+        && !document.querySelector('[data-testid="stSkeleton"], [data-testid="stAppSkeleton"], [data-stale="true"]')
+        && !document.querySelector('[data-testid="stProgress"]');
     window.idleFrames = isIdle ? window.idleFrames + 1 : 0;
     return window.idleFrames > 3;
 }
@@ -173,6 +174,6 @@ def choose(page, label, option):
 
 
 def settle(page):
-    """Wait until Streamlit has finished and drawn every run asked for so far."""
+    """Wait until Streamlit has finished and drawn every run asked for so far, and the work that they began."""
     page.evaluate("window.idleFrames = 0")
     page.wait_for_function(_SETTLED)

@@ -140,7 +140,7 @@ def test_nine_diagnoses_and_nothing_typed_is_lost_until_new_patient(app, page):
         assert_shows(page, assess(abdominal, findings, epsilon=epsilon))
     assert "simulated" in page.locator(".verdict").first.inner_text()
     enter(page, "Pulse", "")
-    expect(page.locator(".verdict h2")).to_have_text("Ready to calculate")
+    expect(page.locator(".verdict h2")).to_have_text("No answer yet")
     expect(page.locator(".measure")).to_have_count(0)
 
     choose(page, "Cohort to learn from", load_cohort("cad").definition.title)

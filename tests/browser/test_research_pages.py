@@ -32,7 +32,7 @@ def visit(app, page, settle):
 
     yield open_page
     assert [url for url in urls if not url.startswith((app.url, "blob:", "data:"))] == []
-    assert "A study failed" not in app.log.read_text()
+    assert "A job failed" not in app.log.read_text()
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
@@ -121,7 +121,7 @@ def test_settings_survive_a_change_of_page_and_can_be_cancelled(page, visit):
     page.get_by_role("link", name="Do the settings matter?").click()
     page.get_by_text("Running: ").wait_for()
     page.get_by_role("button", name="Cancel").click()
-    page.get_by_text("The study was cancelled.").wait_for()
+    page.get_by_text("It was cancelled.").wait_for()
 
     set_more(page, "Bootstrap resamples", "50")
     choose(page, "Setting to vary", "loss")

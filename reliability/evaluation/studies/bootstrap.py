@@ -75,18 +75,3 @@ def shares(events: Bools, counts: Ints) -> Floats:
     """Each resample's share of `events`, which is (patients, resamples) or (patients, 1). NaN of no patients."""
     totals = counts.sum(axis=0)
     return (events * counts).sum(axis=0) / np.where(totals > 0, totals, np.nan)
-
-
-def areas(scores: Floats, positive: Bools, counts: Ints) -> Floats:
-    """Each resample's AUC, or NaN where one side is empty."""
-    others = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
-    below = np.zeros((len(others) + 1, counts.shape[1]), dtype=np.intp)
-    counts[others].cumsum(axis=0, out=below[1:])
-    beaten = sum(below[scores[others].searchsorted(scores[positive], side)] for side in ("left", "right"))
-    pairs = counts[positive].sum(axis=0) * below[-1]
-    return (counts[positive] * beaten).sum(axis=0) / np.where(pairs, 2 * pairs, np.nan)
-
-
-def diagnostic_areas(discriminants: Floats, y: Ints, counts: Ints) -> Floats:
-    """Each resample's value of `metrics.diagnostic_auc`."""
-    return np.mean([areas(scores, y == label, counts) for label, scores in enumerate(discriminants.T)], axis=0)

@@ -1,7 +1,6 @@
 """Is this cohort exchangeable, or is a second cohort like the first? Martingales bet that it is not."""
 
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from scipy.special import logsumexp
@@ -15,12 +14,11 @@ from reliability.errors import InputError, Problem
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded, joined
 from reliability.evaluation.studies.online import online_run
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import p_value
 from reliability.hedging.martingale import ALARM, Martingale, simple_jumper
 from reliability.models.protocol import Scores
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map, silent
 
 POOLED_NEIGHBOUR = Method("1nn", label_conditional=False)
 """Ranked by label, p-values are blind to a change in how common the labels are, and miss the drift in USPS."""
@@ -78,8 +76,9 @@ def watch_for_drift(
     learned, y, known = encoded(everyone, method, fields), everyone.outcome, 0 if test is None else len(cohort)
     order = np.arange(len(y))
     np.random.default_rng(method.seed).shuffle(order[known:])
-    tasks = [partial(online_run, method, learned.among(rows), known) for rows in (slice(None), order)]
-    in_file_order, shuffled = (simple_jumper(run.true_p_values) for run in run_tasks(tasks, progress))
+    orders = [learned, learned.among(order)]
+    runs = parallel_map(lambda rows, report: online_run(method, rows, known, report), orders, progress, portable=True)
+    in_file_order, shuffled = (simple_jumper(run.true_p_values) for run in runs)
     findings, second = {cohort.definition.fields[index].label: index for index in fields}, None
     if test is not None:
         columns = {name: everyone.values[order, index] for name, index in findings.items()}

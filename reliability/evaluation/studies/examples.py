@@ -12,7 +12,6 @@ from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded, joined
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import Ranking, confidence, credibility
 from reliability.hedging.splitter import Splitter
 from reliability.models.record import TrainingSet
@@ -64,7 +63,7 @@ def example_p_values(
     rows = encoded(everyone, method, fields)
     tenth = Splitter.of(rows.X, everyone.outcome, method.seed).folds() == 0
     held = tenth if test is None else np.arange(len(everyone)) >= len(cohort)
-    return run_tasks([partial(_table, everyone, rows, held, method, examples)], progress)[0]
+    return parallel_map(partial(_table, everyone, rows, held, method), [examples], progress, portable=True)[0]
 
 
 def _table(
@@ -89,5 +88,5 @@ def _table(
         )
 
     chosen = [*tested[~wrong][:examples], *tested[wrong][:examples]]
-    done = parallel_map(example, chosen, stage(progress, 0.2, 1))
+    done = parallel_map(lambda patient, _: example(patient), chosen, stage(progress, 0.2, 1))
     return ExampleTable(method.title, labels, len(y) - len(tested), len(tested), rate_estimate(wrong), tuple(done))

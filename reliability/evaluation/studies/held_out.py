@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import Ranking
 from reliability.hedging.cross_fit import CrossFit, rescaled
 from reliability.hedging.predictor import conformal_predictor
 from reliability.hedging.splitter import Splitter, each_fold
 from reliability.hedging.ties import tied
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map, silent
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,8 @@ class HeldOut:
 def hold_out(cohort: Cohort, methods: Sequence[Method], folds: Ints, progress: Progress = silent) -> list[HeldOut]:
     """A task is one fold of one method, since one method can take longer than all the others together."""
     in_fold = each_fold(folds)
-    done = iter(run_tasks([partial(_fold, cohort, method, held) for method in methods for held in in_fold], progress))
+    pairs = list(product(methods, in_fold))
+    done = iter(parallel_map(lambda pair, report: _fold(cohort, *pair, report), pairs, progress, portable=True))
     runs = []
     for method in methods:
         results = [next(done) for _ in in_fold]

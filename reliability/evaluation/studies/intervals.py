@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from sklearn.base import clone
@@ -16,11 +15,10 @@ from reliability.cohorts.patients import read_findings
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import all_fields
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import checked_epsilon
 from reliability.hedging.ridge import RidgeConfidenceMachine
 from reliability.hedging.splitter import Splitter
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map, silent
 
 EPSILONS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
 _KERNEL_UP_TO_PATIENTS = 5_000
@@ -81,9 +79,15 @@ def ridge_intervals(
         raise InputError(f"seed is {seed}; it must be a whole number from 0 up.")
     patient = read_findings(cohort.definition, findings) if findings else None
     machines = [RidgeConfidenceMachine(ridge, name, gamma, degree) for name in dict.fromkeys(("linear", kernel))]
-    tasks = [partial(_study, cohort, machine, patient, checked_epsilon(epsilon), seed) for machine in machines]
+    checked_epsilon(epsilon)
+    done = parallel_map(
+        lambda machine, report: _study(cohort, machine, patient, epsilon, seed, report),
+        machines,
+        progress,
+        portable=True,
+    )
     name = f"{outcome.column} ({outcome.unit})" if outcome.unit else outcome.column
-    return IntervalStudy(name, epsilon, len(cohort), tuple(run_tasks(tasks, progress)))
+    return IntervalStudy(name, epsilon, len(cohort), tuple(done))
 
 
 def _study(

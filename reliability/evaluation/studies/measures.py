@@ -1,7 +1,6 @@
 """Which reliability measure best tells right diagnoses from wrong ones?"""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,8 +12,8 @@ from reliability.cohorts.cohort import Cohort
 from reliability.errors import checked_choice
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.evaluation.scored import baseline_title, score_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, Draws, areas, bootstrap, checked_resamples, shares
-from reliability.evaluation.studies.spreading import run_tasks
+from reliability.evaluation.studies.bootstrap import RESAMPLES, Draws, bootstrap, checked_resamples, shares
+from reliability.hedging.auc import auc
 from reliability.hedging.threshold import best_threshold, cross_fitted_passes
 from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, parallel_map, silent, stage
@@ -113,7 +112,12 @@ def compare_measures(
     methods = (replace(rvm, transduction="retrain"), rvm, replace(method, model="svm"))
     # One after another, each on all cores: side by side, the retrained RVM would soon be left alone on one.
     retrained, incremental, svm = (
-        run_tasks([partial(score_cohort, cohort, each, with_sets=False)], stage(progress, *span))[0]
+        parallel_map(
+            lambda own, report: score_cohort(cohort, own, with_sets=False, progress=report),
+            [each],
+            stage(progress, *span),
+            portable=True,
+        )[0]
         for each, span in zip(methods, pairwise((0, 0.7, 0.8, 0.85)), strict=True)
     )
     baseline = baseline_title(cohort)
@@ -127,7 +131,7 @@ def compare_measures(
     )
     y, labels = svm.y, cohort.labels
     draws = bootstrap(
-        lambda counts: parallel_map(lambda measure: _figures(measure, counts, y, len(labels), protocol), measures),
+        lambda counts: parallel_map(lambda measure, _: _figures(measure, counts, y, len(labels), protocol), measures),
         y,
         resamples,
         method.seed,
@@ -187,8 +191,8 @@ def _figures(measure: Measure, counts: Ints, y: Ints, n_labels: int, protocol: s
     for label, members in enumerate(np.arange(n_labels)[:, None] == y):
         figures[label, _RELIABLE] = shares(passes[members] & right[members, None], counts[members])
         figures[label, _ERRORS] = shares(passes[members] & ~right[members, None], counts[members])
-        figures[label, _AUC] = areas(reliability[members], right[members], counts[members])
-    figures[-1, _AUC:] = areas(reliability, right, counts), gains(passes, right, counts)
+        figures[label, _AUC] = auc(reliability[members], right[members], counts[members])
+    figures[-1, _AUC:] = auc(reliability, right, counts), gains(passes, right, counts)
     return figures
 
 

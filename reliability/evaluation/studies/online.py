@@ -10,10 +10,9 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError, checked_choice
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.online import OnlineRun, Tally, run_online
 from reliability.models.record import TrainingSet
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map, silent
 
 EPSILONS = (0.2, 0.05, 0.01)
 BOUNDS = 0.99
@@ -50,7 +49,9 @@ def online_protocol(
     checked_choice("order", order, ("shuffled", "file"))
     method = Method.of(method)
     rows = np.random.default_rng(method.seed).permutation(len(cohort)) if order == "shuffled" else slice(None)
-    (run,) = run_tasks([partial(online_run, method, encoded(cohort, method).among(rows), 0)], progress)
+    (run,) = parallel_map(
+        partial(online_run, method, encoded(cohort, method).among(rows)), [0], progress, portable=True
+    )
     levels = []
     for epsilon in EPSILONS:
         low, high = binom.interval(BOUNDS, len(cohort), epsilon)

@@ -14,9 +14,8 @@ from reliability.evaluation.scored import PHYSICIANS
 from reliability.evaluation.studies.bootstrap import RESAMPLES, direction
 from reliability.evaluation.studies.measures import PROTOCOLS, TRE_AGAINST_RE, MeasureComparison, compare_measures
 from reliability.evaluation.studies.physicians import AgainstPhysicians, against_physicians
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.models.registry import clinical_models
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map, silent
 from reliability.paths import DATA
 
 FOR, OPEN, AGAINST = 1, 0, -1
@@ -75,10 +74,12 @@ def repeat_paper(
     by_class = next(entry["name"] for entry in published["cohorts"] if entry.get("by_class"))
     keys = [(name, protocol) for protocol in reversed(PROTOCOLS) for name in cohorts]
     models = [replace(method, model=model) for model in clinical_models()]
-    done: list = run_tasks(
+    done: list = parallel_map(
+        lambda task, report: task(progress=report),
         [partial(compare_measures, cohorts[name], method, protocol, resamples) for name, protocol in keys]
         + [partial(against_physicians, cohorts[by_class], model, None, resamples) for model in models],
         progress,
+        portable=True,
     )
     comparisons = dict(zip(keys, done[: len(keys)], strict=True))
     claims = [

@@ -1,7 +1,6 @@
 """Does the model settle more patients than the physicians' procedure, when it may make no more errors than they do?"""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
@@ -10,11 +9,11 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, baseline_title, score_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
-from reliability.evaluation.studies.spreading import run_tasks
+from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
+from reliability.hedging.auc import macro_auc
 from reliability.hedging.splitter import each_fold
 from reliability.hedging.verdict import NO_LABEL
-from reliability.parallel import Progress, silent, stage
+from reliability.parallel import Progress, parallel_map, silent, stage
 from reliability.physicians.baseline import has_tables
 
 
@@ -82,8 +81,13 @@ def against_physicians(
     methods = {plain.title: plain}
     if has_tables(cohort):
         methods[f"{plain.title} + log-odds"] = replace(plain, physicians_input=True)
-    tasks = [partial(score_cohort, cohort, each, prior=prior) for each in methods.values()]
-    models = dict(zip(methods, run_tasks(tasks, stage(progress, 0, 0.5)), strict=True))
+    done = parallel_map(
+        lambda each, report: score_cohort(cohort, each, prior=prior, progress=report),
+        list(methods.values()),
+        stage(progress, 0, 0.5),
+        portable=True,
+    )
+    models = dict(zip(methods, done, strict=True))
     first, y, labels = models[plain.title], models[plain.title].y, cohort.labels
     entries = {
         f"{name}, by {measure}": (scored, reliability)
@@ -108,7 +112,7 @@ def against_physicians(
     input_gain = None
     if has_tables(cohort):
         both = bootstrap(
-            lambda counts: [diagnostic_areas(each, y, counts) for each in rankings.values()], y, resamples, plain.seed
+            lambda counts: [macro_auc(each, y, counts) for each in rankings.values()], y, resamples, plain.seed
         )
         input_gain = (both[1] - both[0]).estimate()
 

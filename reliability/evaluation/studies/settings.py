@@ -11,9 +11,10 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError, checked_choice
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
-from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, diagnostic_areas, shares
+from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
 from reliability.evaluation.studies.held_out import hold_out
 from reliability.evaluation.studies.inputs import encoded
+from reliability.hedging.auc import macro_auc
 from reliability.hedging.conformal import checked_epsilon, prediction_sets
 from reliability.hedging.splitter import Splitter
 from reliability.models.record import LOSSES
@@ -96,7 +97,7 @@ def compare_methods(
 
     def figures(counts: Ints) -> list[tuple[Floats, Floats]]:
         return [
-            (diagnostic_areas(run.comparable, y, counts), shares(single[:, None], counts))
+            (macro_auc(run.comparable, y, counts), shares(single[:, None], counts))
             for run, single in zip(runs, singles, strict=True)
         ]
 

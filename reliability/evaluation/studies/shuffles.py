@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from reliability.arrays import Ints
 from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.evaluation.metrics import diagnostic_auc
 from reliability.evaluation.scored import score_cohort
-from reliability.evaluation.studies.spreading import run_tasks
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map, silent
 
 SUSPECT_AUC = 0.56
 _MOST_SHUFFLES = 1000
@@ -36,16 +36,18 @@ def shuffle_labels(
         raise InputError(f"shuffles is {shuffles}; it must be from 2 to {_MOST_SHUFFLES:,}.")
     method = Method.of(method)
     generator = np.random.default_rng(method.seed)
-    cohorts = [cohort, *(replace(cohort, outcome=generator.permutation(cohort.outcome)) for _ in range(shuffles))]
+    outcomes = [None, *(generator.permutation(cohort.outcome) for _ in range(shuffles))]
     descriptions, areas = zip(
-        *run_tasks([partial(_auc, each, method, each is not cohort) for each in cohorts], progress), strict=True
+        *parallel_map(partial(_auc, cohort, method), outcomes, progress, portable=True), strict=True
     )
     return ShuffleStudy(descriptions[0], areas[0], areas[1:])
 
 
-def _auc(cohort: Cohort, method: Method, is_shuffled: bool, progress: Progress) -> tuple[str, float]:
-    scored = score_cohort(cohort, method, with_sets=False, progress=progress)
+def _auc(cohort: Cohort, method: Method, shuffled: Ints | None, progress: Progress) -> tuple[str, float]:
+    scored = score_cohort(
+        cohort if shuffled is None else replace(cohort, outcome=shuffled), method, with_sets=False, progress=progress
+    )
     # Calibration lifts a model that does worse than chance to 0.5, which would bias the mean of the shuffles.
-    auc = diagnostic_auc(scored.predictions.outputs, scored.y) if is_shuffled else scored.auc()
+    auc = scored.auc() if shuffled is None else diagnostic_auc(scored.predictions.outputs, scored.y)
     assert auc is not None, "A cohort has two labels or more."
     return scored.method, auc.value

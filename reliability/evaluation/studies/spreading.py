@@ -1,20 +1,10 @@
-"""A study's tasks, on this machine's cores or on a Dask cluster."""
+"""The Dask cluster on which a study's tasks may run."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import partial
-from typing import Any, TypeVar
-
-from joblib import Parallel, delayed, parallel_config
 
 from reliability.errors import InputError
-from reliability.parallel import Progress, parallel_map, silent
-
-Result = TypeVar("Result")
-
-_client: ContextVar[Any] = ContextVar("dask_client", default=None)
+from reliability.parallel import sending_to
 
 
 @contextmanager
@@ -36,41 +26,5 @@ def cluster(scheduler: str | None, timeout: float = 10) -> Iterator[None]:
             client.wait_for_workers(1, timeout=timeout)
         except TimeoutError:
             raise InputError(f"The Dask scheduler at '{scheduler}' has no workers.") from None
-        token = _client.set(client)
-        try:
+        with sending_to(client):
             yield
-        finally:
-            _client.reset(token)
-
-
-def run_tasks(tasks: Sequence[Callable[..., Result]], progress: Progress = silent) -> list[Result]:
-    """Each task's result, in order. A task takes the keyword `progress`, which may be told from any thread."""
-    if (client := _client.get()) is None:
-        return _here(tasks, progress)
-    done = []
-    with parallel_config(backend="dask", client=client):
-        # Bound into the task, the cohort stays with the scheduler. As an argument, joblib would scatter it to one
-        # worker, and lose it with that worker.
-        pool = Parallel(n_jobs=-1, batch_size=1, pre_dispatch="all", return_as="generator")
-        for result in pool(delayed(partial(task, progress=silent))() for task in tasks):
-            done.append(result)
-            progress(len(done) / len(tasks))
-    return done
-
-
-def _here(tasks: Sequence[Callable[..., Result]], progress: Progress) -> list[Result]:
-    """In threads: the solvers release the interpreter's lock, and joblib's processes would write arrays to disk."""
-    fractions, lock = [0.0] * len(tasks), threading.Lock()
-
-    def report(index: int, fraction: float) -> None:
-        with lock:
-            fractions[index] = fraction
-            progress(sum(fractions) / len(tasks))
-
-    def run(index: int) -> Result:
-        report(index, 0.0)
-        result = tasks[index](progress=partial(report, index))
-        report(index, 1.0)
-        return result
-
-    return parallel_map(run, range(len(tasks)))

@@ -18,9 +18,9 @@ from reliability.ui import menu
 from reliability.ui.parts.cohorts.cohort_picker import choose_cohort, entries, own_cohorts, use_own_cohort
 from reliability.ui.parts.cohorts.field_review import review_fields
 from reliability.ui.parts.cohorts.own_cohort_list import list_own_cohorts
+from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import bullets, explained, heading, plain, write
 from reliability.ui.parts.uploads import Upload, asking, show_reading, upload
-from reliability.ui.parts.widgets import session_cached
 
 _TABLE, _DEFINITION = "cohort table", "cohort definition"
 _AS_THEY_ARE = "Keep every diagnosis"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from reliability.clinical.assessment import assess
-from reliability.clinical.findings_model import is_prepared
+from reliability.clinical.findings_model import Fields, is_prepared, prepare
 from reliability.clinical.method import Method
 from reliability.clinical.records import Assessment
 from reliability.clinical.routing import model_fields
@@ -21,9 +21,11 @@ from reliability.ui.parts.patient.bedside import Patient, show_bedside
 from reliability.ui.parts.patient.findings_form import FindingsForm, clear_patient
 from reliability.ui.parts.patient.keeping import offer_to_keep
 from reliability.ui.parts.patient.setting_picker import PickedSetting, pick_setting
+from reliability.ui.parts.session import forget, session_cached
 from reliability.ui.parts.text import bullets, explained, plain, write
 from reliability.ui.parts.uploads import Upload, asking, held, hold, pick_file, release, show_held, uploaded_patients
-from reliability.ui.parts.widgets import forget, pick_settings, progress_bar, session_cached
+from reliability.ui.parts.waiting import when_asked
+from reliability.ui.parts.widgets import pick_settings
 
 
 def patient_page(cohort: Cohort) -> None:
@@ -75,18 +77,29 @@ def _assessment(
         wrong = listed([form.definition.field(name).label for name in form.problems])
         show_waiting(f"Check {wrong}", "What is allowed is shown at the field. Nothing that you entered was changed.")
         return None
-    values = read_findings(cohort.definition, findings, units)
-    if method.is_slow(cohort) and not is_prepared(cohort, model_fields(cohort, values, method, epsilon), method):
-        place = st.empty()
-        with place.container():
-            show_waiting("Ready to calculate", "This set of findings needs a model of its own, which takes a moment.")
-            if not st.button("Calculate", type="primary"):
-                return None
-        with place.container(), progress_bar("Learning from the cohort on these findings") as progress:
-            result = assess(cohort, findings, method, epsilon, prior, units, progress, **where)
-        place.empty()
-        return result
+    fields = model_fields(cohort, read_findings(cohort.definition, findings, units), method, epsilon)
+    if not _has_model(cohort, fields, method):
+        return None
     return assess(cohort, findings, method, epsilon, prior, units, **where)
+
+
+def _has_model(cohort: Cohort, fields: Fields, method: Method) -> bool:
+    """The wait is for the model and not for the patient, so an edit meanwhile does not start it again."""
+    if is_prepared(cohort, fields, method):
+        return True
+    card, key, is_slow = st.container(), (cohort.digest, fields, method), method.is_slow(cohort)
+    # The session keeps no model: the shared cache bounds their memory.
+    if when_asked(
+        "model",
+        key,
+        lambda progress: bool(prepare(cohort, fields, method, progress=progress)),
+        is_slow and key,
+        "Calculate",
+    ):
+        return True
+    with card:
+        show_waiting("No answer yet", "This set of findings needs a model of its own, which takes a moment.")
+    return False
 
 
 def _starting_points(form: FindingsForm) -> None:

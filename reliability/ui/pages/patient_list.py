@@ -17,10 +17,11 @@ from reliability.ui.parts.cohorts.second_cohort import pick_local
 from reliability.ui.parts.patient.findings_form import FindingsForm
 from reliability.ui.parts.patient.keeping import offer_to_keep_all
 from reliability.ui.parts.patient.setting_picker import pick_setting
+from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import bullets, explained, heading, write
 from reliability.ui.parts.uploads import asking, show_reading, upload, uploaded_patients
 from reliability.ui.parts.waiting import when_asked
-from reliability.ui.parts.widgets import pick_settings, session_cached
+from reliability.ui.parts.widgets import pick_settings
 
 _FILE = menu.PATIENT_LIST
 _RESULTS = f"upload/{_FILE}/results"

@@ -7,21 +7,18 @@ from typing import Any
 import streamlit as st
 
 from reliability.cohorts.cohort import Cohort
-from reliability.errors import InputError
 from reliability.reports.report import Chart, ReportTable
 from reliability.reports.studies.catalog import STUDIES, Study
 from reliability.reports.studies.document import document
 from reliability.reports.studies.exports import IMAGE_KINDS, exported_files, file_stem, part_file, zipped
-from reliability.reports.studies.running import Finished, Request
+from reliability.reports.studies.running import Finished, Request, run_study
 from reliability.server.sign_in import gated_fragment
 from reliability.ui.parts.cohorts.cohort_picker import choose_cohort, entries
 from reliability.ui.parts.report_view import show_report, show_table
 from reliability.ui.parts.studies.form import study_settings
-from reliability.ui.parts.studies.jobs import Job
 from reliability.ui.parts.studies.sources import Sources, study_sources
-from reliability.ui.parts.text import bullets, explained, heading, plain, show_error, write
-
-_POLL_SECONDS = 0.5
+from reliability.ui.parts.text import bullets, explained, heading, plain, write
+from reliability.ui.parts.waiting import has_other_result, when_asked
 
 
 def study_page(cohort: Cohort, *names: str) -> None:
@@ -45,7 +42,7 @@ def study_page(cohort: Cohort, *names: str) -> None:
         if sources := study_sources(study, cohort, files):
             own = sources.cohorts.get("cohort", cohort)
             request = Request(study, study_settings(study, own), sources.cohorts, sources.arguments)
-    with st.container():
+    with st.container(), explained():
         _run_and_show(study, request, sources)
 
 
@@ -58,33 +55,12 @@ def offer_numeric_cohorts() -> None:
 
 
 def _run_and_show(study: Study[Any], request: Request | None, sources: Sources | None) -> None:
-    slot, controls = f"job/{study.name}", st.empty()
-    job: Job | None = st.session_state.get(slot)
-    is_current = job is not None and job.request == request
-    if job is not None and job.is_running:
-        with controls.container():
-            _progress(job, is_current)
-    elif job is not None and is_current and isinstance(job.outcome, Finished) and sources:
-        _show(job.outcome, sources)
-    else:
-        if controls.button("Run the study", type="primary", disabled=request is None) and request:
-            st.session_state[slot] = Job(request)
-            st.session_state[slot].wait(_POLL_SECONDS)
-            st.rerun()
-        if job is not None and not is_current:
-            write("The settings or the cohort have changed since the last run, so its result is not shown.")
-        elif job is not None:
-            show_error(job.outcome) if isinstance(job.outcome, InputError) else write("The study was cancelled.")
-
-
-@gated_fragment(run_every=_POLL_SECONDS)
-def _progress(job: Job, is_current: bool) -> None:
-    if not job.is_running:
-        st.rerun()
-    doing = "Running" if is_current else "Still running with the earlier settings"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(job.fraction, f"{doing}: {job.fraction:.0%}. You may use other pages meanwhile.")
-        st.button("Cancel", on_click=job.cancel)
+    slot, compute = f"study/{study.name}", partial(run_study, request) if request else None
+    finished = when_asked(slot, request, compute, slow_part=request or True, button="Run the study", doing="Running")
+    if finished and sources:
+        _show(finished, sources)
+    elif has_other_result(slot, request):
+        write("The settings or the cohort have changed since the last run, so its result is not shown.")
 
 
 def _show(finished: Finished, sources: Sources) -> None:

@@ -14,8 +14,8 @@ from reliability.cohorts.reading.patient_list import PatientList, read_patients
 from reliability.tables.delimited import ENCODINGS
 from reliability.tables.question import ANSWERS, Question
 from reliability.tables.table import SUFFIXES, Table
+from reliability.ui.parts.session import forget, session_cached
 from reliability.ui.parts.text import bullets, plain, write
-from reliability.ui.parts.widgets import forget, session_cached
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 60
 _MOST_QUESTIONS = 12

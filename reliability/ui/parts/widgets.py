@@ -1,9 +1,5 @@
 """Controls that several pages share. Their values outlive a change of page."""
 
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from typing import TypeVar
-
 import streamlit as st
 
 from reliability.clinical.method import Method
@@ -11,11 +7,8 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import COHORT
 from reliability.cohorts.setting import settings_of
 from reliability.models.registry import DEFAULT, clinical_models, model_named
-from reliability.parallel import Progress
 from reliability.physicians.baseline import has_tables
 from reliability.reports.numbers import level
-
-Result = TypeVar("Result")
 
 EPSILONS = (0.01, 0.02, 0.05, 0.1, 0.2)
 
@@ -73,38 +66,3 @@ def pick_settings(cohort: Cohort, setting: str = COHORT) -> tuple[Method, float,
     """The model, ε and the physicians' prior, on one line."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         return pick_method(), pick_epsilon(), pick_prior(cohort, setting)
-
-
-@contextmanager
-def progress_bar(doing: str) -> Iterator[Progress]:
-    place = st.empty()
-    place.progress(0.0, doing)
-    shown = 0
-
-    def report(fraction: float) -> None:
-        nonlocal shown
-        if (percent := min(int(100 * fraction), 100)) > shown:
-            shown = percent
-            place.progress(percent, doing)
-
-    try:
-        yield report
-    finally:
-        place.empty()
-
-
-def is_session_cached(slot: str, key: Hashable) -> bool:
-    return st.session_state.get(f"cached/{slot}", (None,))[0] == key
-
-
-def session_cached(slot: str, key: Hashable, compute: Callable[[], Result]) -> Result:
-    """`compute()`, kept for this user alone until the slot is asked for another key. Streamlit's caches are shared."""
-    if not is_session_cached(slot, key):
-        st.session_state[f"cached/{slot}"] = (key, compute())
-    return st.session_state[f"cached/{slot}"][1]
-
-
-def forget(prefix: str) -> None:
-    """Drop what the slots that begin with `prefix` remember."""
-    for name in [name for name in st.session_state if str(name).startswith(f"cached/{prefix}")]:
-        del st.session_state[name]

@@ -25,7 +25,7 @@ sys.addaudithook(_watch)
 
 def _note_what_is_held(*_):
     """Without collecting first: the server must have let go by itself."""
-    studies = sum(thread.name == "study" for thread in threading.enumerate())
+    studies = sum(thread.name == "job" for thread in threading.enumerate())
     # Listing the objects would break a tuple that a running study is building.
     kinds = [] if studies else [type(each).__name__ for each in gc.get_objects()]
     os.write(_NOTES, f"held {kinds.count('Upload')} {kinds.count('Job')} {studies}\n".encode())

@@ -11,12 +11,13 @@ from sklearn.svm import SVC
 from reliability import Method, evaluate
 from reliability.evaluation.metrics import Estimate, roc
 from reliability.evaluation.scored import score_cohort
-from reliability.evaluation.studies.bootstrap import areas, bootstrap
+from reliability.evaluation.studies.bootstrap import bootstrap
 from reliability.evaluation.studies.inputs import encoded
 from reliability.evaluation.studies.measures import compare_measures, gains, sweep
 from reliability.evaluation.studies.paper import Claim
 from reliability.evaluation.studies.physicians import Contender, Settled, against_physicians
 from reliability.evaluation.studies.shuffles import shuffle_labels
+from reliability.hedging.auc import auc
 from reliability.reports.studies.physicians import lead_sentence
 
 
@@ -78,7 +79,7 @@ def test_a_resamples_area_and_gain_are_scikit_learns_on_the_rows_drawn(rows):
     counts[0] += 1
     drawn, drawn_right = scores.repeat(counts), right.repeat(counts)
     expected = roc_auc_score(drawn_right, drawn) if 0 < drawn_right.mean() < 1 else np.nan
-    assert areas(scores, right, counts[:, None]) == pytest.approx([expected], nan_ok=True)
+    assert auc(scores, right, counts[:, None]) == pytest.approx([expected], nan_ok=True)
     passes = drawn > 1
     helps = 0 < passes.mean() < 1 and drawn_right[passes].mean() > drawn_right[~passes].mean()
     assert gains(scores[:, None] > 1, right, counts[:, None]) == pytest.approx([bits(passes, drawn_right) * helps])

@@ -21,9 +21,8 @@ from reliability.evaluation.studies.journal.sample_size import LearningCurve, Sa
 from reliability.evaluation.studies.journal.score import ExistingScore, Risks
 from reliability.evaluation.studies.journal.subgroups import Subgroup, subgroup_fields, subgroups
 from reliability.evaluation.studies.journal.validation import Analysis, Validation
-from reliability.evaluation.studies.spreading import run_tasks
 from reliability.hedging.conformal import checked_epsilon
-from reliability.parallel import Progress, silent, stage
+from reliability.parallel import Progress, parallel_map, silent, stage
 from reliability.tables.cells import key
 
 
@@ -89,7 +88,7 @@ def journal_study(
     pairs = [*([(cohort, test)] if test else ()), *(split.parts(cohort) for split in splits)]
     tasks = [partial(score_cohort, cohort, method, epsilon, prior, used) for used in (*steps.values(), None)]
     tasks += [partial(score_second_cohort, first, second, method, epsilon, prior) for first, second in pairs]
-    done = iter(run_tasks(tasks, stage(progress, 0, 0.7)))
+    done = iter(parallel_map(lambda task, report: task(progress=report), tasks, stage(progress, 0, 0.7), portable=True))
     by_step = {step: subgroups(cohort, next(done), target, fields) for step in steps}
     own = next(done)
     validations = [

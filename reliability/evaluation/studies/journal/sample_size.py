@@ -1,7 +1,6 @@
 """Is the cohort large enough for its findings? By Riley's criteria, and by a learning curve."""
 
 from dataclasses import dataclass
-from functools import partial
 from math import ceil, log
 
 import numpy as np
@@ -13,14 +12,14 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.limits import FEWEST_WITH_A_LABEL
 from reliability.evaluation.metrics import Estimate, auc_estimate
 from reliability.evaluation.scored import all_fields
-from reliability.evaluation.studies.bootstrap import areas, bootstrap
+from reliability.evaluation.studies.bootstrap import bootstrap
 from reliability.evaluation.studies.inputs import encoded
-from reliability.evaluation.studies.spreading import run_tasks
+from reliability.hedging.auc import auc, placements
 from reliability.hedging.calibration import Z_95
 from reliability.hedging.splitter import Splitter, each_fold
-from reliability.hedging.ties import share_below, tied
+from reliability.hedging.ties import tied
 from reliability.models.record import TrainingSet
-from reliability.parallel import Progress, silent
+from reliability.parallel import Progress, parallel_map
 
 SHRINKAGE, MARGIN, CAUTIOUS_SHARE = 0.9, 0.05, 0.15
 _LEAST_R_SQUARED = 0.01
@@ -77,16 +76,13 @@ def learning_curve(cohort: Cohort, method: Method, target: int, resamples: int, 
     in_fold = each_fold(Splitter.of(cohort.values, y, method.seed).folds(FOLDS))
     order = np.random.default_rng(method.seed).permutation(len(y))
     subsets = [[_first(order[~held[order]], y, share) for held in in_fold] for share in _SHARES]
-    tasks = [
-        partial(_ranks, method, rows, kept, held, target)
-        for of_share in subsets
-        for kept, held in zip(of_share, in_fold, strict=True)
-    ]
-    done, ranks = iter(run_tasks(tasks, progress)), np.empty((len(_SHARES), len(y)))
+    pairs = [pair for of_share in subsets for pair in zip(of_share, in_fold, strict=True)]
+    done = iter(parallel_map(lambda pair, _: _ranks(method, rows, *pair, target), pairs, progress, portable=True))
+    ranks = np.empty((len(_SHARES), len(y)))
     for own in ranks:
         for held in in_fold:
             own[held] = next(done)
-    draws = bootstrap(lambda counts: [areas(own, event, counts) for own in ranks[-2:]], y, resamples, method.seed)
+    draws = bootstrap(lambda counts: [auc(own, event, counts) for own in ranks[-2:]], y, resamples, method.seed)
     sizes = tuple(round(float(np.mean(list(map(len, of_share))))) for of_share in subsets)
     return LearningCurve(sizes, tuple(auc_estimate(own, event) for own in ranks), (draws[1] - draws[0]).estimate())
 
@@ -96,10 +92,8 @@ def _first(rows: Ints, y: Ints, share: float) -> Ints:
     return np.sort(np.concatenate([own[: max(ceil(share * len(own)), FEWEST_WITH_A_LABEL)] for own in by_label]))
 
 
-def _ranks(
-    method: Method, rows: TrainingSet, kept: Ints, held: Bools, target: int, progress: Progress = silent
-) -> Floats:
+def _ranks(method: Method, rows: TrainingSet, kept: Ints, held: Bools, target: int) -> Floats:
     """Within the fold, as each fold's model has a scale of its own."""
     fit = method.trainer(rows.n_labels, rows.directions)(rows.X[kept], rows.y[kept])
     outputs = tied(fit.outputs(rows.X[held]))[:, target]
-    return share_below(outputs, outputs)
+    return placements(outputs, outputs)

@@ -9,7 +9,7 @@ from reliability.clinical.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, baseline_title
-from reliability.evaluation.studies.bootstrap import Draws, areas, bootstrap
+from reliability.evaluation.studies.bootstrap import Draws, bootstrap
 from reliability.evaluation.studies.calibration import (
     RiskGroup,
     SmoothCurve,
@@ -23,6 +23,7 @@ from reliability.evaluation.studies.journal.accuracy import Accuracy, accuracy_a
 from reliability.evaluation.studies.journal.designs import Kind
 from reliability.evaluation.studies.journal.score import Risks
 from reliability.evaluation.studies.journal.subgroups import Subgroup, subgroups
+from reliability.hedging.auc import auc
 
 RISK_THRESHOLDS = np.arange(1, 19) / 20
 _AT_THE_THRESHOLD, _BRIER, _AUC = -3, -2, -1
@@ -119,7 +120,7 @@ class Analysis:
             score=self._beside(model, score.among(scored.positions), event) if score else None,
             treat_all=tuple(draws[2].figures[positions, 0].tolist()),
             over_default=tuple(over_default[position].estimate() for position in positions),
-            lost={label: rate_estimate(~scored.covered[scored.y == at]) for at, label in enumerate(scored.labels)},
+            lost={label: rate_estimate(own) for label, own in scored.losses.items()},
             subgroups=subgroups(self.cohort, scored, target, self.subgroup_fields),
             unrecorded=scored.unrecorded(self.cohort),
             learned_from=len(self.cohort),
@@ -138,7 +139,7 @@ class Analysis:
 
         def figures(counts: Ints) -> list[Floats]:
             return [
-                np.vstack([own @ counts / len(event), areas(each.discriminant, event, counts)])
+                np.vstack([own @ counts / len(event), auc(each.discriminant, event, counts)])
                 for each, own in zip(sources, by_patient, strict=True)
             ]
 

@@ -14,8 +14,8 @@ from reliability.errors import InputError
 from reliability.records.saved_cohorts import Saved, SavedCohorts
 from reliability.server.access import current_store
 from reliability.ui.parts.cohorts.holdings import held_for_session
+from reliability.ui.parts.session import forget, session_cached
 from reliability.ui.parts.text import bullets, explained, show_error, write
-from reliability.ui.parts.widgets import forget, session_cached
 
 _CHOICE, _OWN, _SAVED, _FAULT = "cohort", "own_cohorts", "saved/", "saved cohorts/fault"
 

@@ -16,8 +16,8 @@ from reliability.errors import InputError
 from reliability.tables.question import Question
 from reliability.tables.table import Table
 from reliability.ui.parts.cohorts.field_editor import Attempt, edit_field
+from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import bullets, show_error, write
-from reliability.ui.parts.widgets import session_cached
 
 _COLUMNS = {
     "included": st.column_config.CheckboxColumn("Use", width=66),

@@ -15,9 +15,9 @@ from reliability.tables.cells import key
 from reliability.tables.question import ANSWERS, flag_for
 from reliability.ui.parts.cohorts.cohort_picker import Entry, entries
 from reliability.ui.parts.cohorts.holdings import held_for_session
+from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import bullets, explained
 from reliability.ui.parts.uploads import Upload, asking, upload
-from reliability.ui.parts.widgets import session_cached
 
 _FROM_FILE, CONFIRMED_HERE = "file/", "follow-up/"
 

@@ -31,9 +31,9 @@ from reliability.server.sign_in import gated_fragment
 from reliability.ui.parts.patient.answer_view import show_checks
 from reliability.ui.parts.patient.choices import NOT_KNOWN, pick_level
 from reliability.ui.parts.report_view import show_chart, show_table
+from reliability.ui.parts.session import Result, session_cached
 from reliability.ui.parts.text import bullets, explained, plain, write
 from reliability.ui.parts.waiting import when_asked
-from reliability.ui.parts.widgets import Result
 
 _EDIT_IN_FLIGHT = 0.4
 """Seconds. The click on the PDF's button also sends whatever was being typed, and that must arrive first."""
@@ -196,7 +196,7 @@ def _supposed(field: Field, patient: Patient) -> str | None:
 
 
 def _take_away(patient: Patient) -> None:
-    latest = st.session_state.setdefault("cached/patient/to print", {})
+    latest = session_cached("patient/to print", None, dict[str, Patient])
     latest["patient"] = patient
 
     def pdf() -> bytes:

@@ -12,9 +12,9 @@ from reliability.cohorts.reading.arrays_file import ArraysFile, read_arrays
 from reliability.reports.studies.catalog import Study
 from reliability.ui.parts.cohorts.cohort_picker import Entry, entries
 from reliability.ui.parts.cohorts.second_cohort import choose_second, read_second
+from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import write
 from reliability.ui.parts.uploads import Upload, held, upload
-from reliability.ui.parts.widgets import session_cached
 
 _ARRAYS, _LEUKEMIA, _SECOND = "study arrays", "leukemia", "second cohort"
 
