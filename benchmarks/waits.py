@@ -15,7 +15,7 @@ from playwright.sync_api import Browser, Locator, Page
 from benchmarks.timing import print_table, seconds
 from reliability import load_cohort
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.ui.parts.patient.choices import MOST_BUTTONS
 from tests.browser import harness
 

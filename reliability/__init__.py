@@ -7,26 +7,26 @@ from reliability.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from reliability.clinical.assessment import assess as assess
-    from reliability.clinical.method import Method as Method
+    from reliability.clinical.fitting.method import Method as Method
     from reliability.cohorts.catalog import load_cohort as load_cohort
     from reliability.errors import InputError as InputError
     from reliability.evaluation.cohort import evaluate as evaluate
-    from reliability.hedging.estimators import RVM as RVM
-    from reliability.hedging.estimators import SVM as SVM
-    from reliability.hedging.hedged_classifier import HedgedClassifier as HedgedClassifier
+    from reliability.hedging.estimators.hedged_classifier import HedgedClassifier as HedgedClassifier
+    from reliability.hedging.estimators.kernel_classifiers import RVM as RVM
+    from reliability.hedging.estimators.kernel_classifiers import SVM as SVM
     from reliability.hedging.ridge import RidgeConfidenceMachine as RidgeConfidenceMachine
     from reliability.records.follow_up import FollowUp as FollowUp
     from reliability.records.store import open_store as open_store
 
 # Imported on first use: Numba and scikit-learn take a second, which `hedgedx --help` should not wait for.
 _HOMES = {
-    "SVM": "hedging.estimators",
-    "RVM": "hedging.estimators",
-    "HedgedClassifier": "hedging.hedged_classifier",
+    "SVM": "hedging.estimators.kernel_classifiers",
+    "RVM": "hedging.estimators.kernel_classifiers",
+    "HedgedClassifier": "hedging.estimators.hedged_classifier",
     "RidgeConfidenceMachine": "hedging.ridge",
     "load_cohort": "cohorts.catalog",
     "assess": "clinical.assessment",
-    "Method": "clinical.method",
+    "Method": "clinical.fitting.method",
     "evaluate": "evaluation.cohort",
     "InputError": "errors",
     "open_store": "records.store",

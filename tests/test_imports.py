@@ -1,6 +1,7 @@
 """Imports run one way, and each framework stays in its own layer."""
 
 import ast
+from collections import Counter
 
 import pytest
 
@@ -38,3 +39,9 @@ def test_a_module_imports_only_from_its_layer_and_those_before(path):
         if package == "reliability":
             assert inside[0] in LAYERS or (ROOT / "reliability" / f"{inside[0]}.py").is_file(), "not by way of the top"
             assert layer_of(inside[0]) <= layer_of(layer)
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in SOURCES)
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert names and [name for name, count in names.items() if count > 1] == []

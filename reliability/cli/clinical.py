@@ -68,7 +68,7 @@ def assess(
 
 
 def _print_assessed(assessed: "AssessedList") -> None:
-    from reliability.clinical.records import Assessment
+    from reliability.clinical.results import Assessment
     from reliability.reports.patient.verdict_words import INTENDED_USE, cohort_line
     from reliability.reports.patient_text import note_text
 

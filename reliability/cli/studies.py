@@ -13,11 +13,11 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.reading.arrays_file import ArraysFile, read_arrays
 from reliability.errors import InputError
 from reliability.evaluation.studies.spreading import cluster
-from reliability.reports.studies import options as study_options
-from reliability.reports.studies.catalog import STUDIES, Study
-from reliability.reports.studies.document import document
-from reliability.reports.studies.exports import exported_files, markdown, study_json
-from reliability.reports.studies.running import Finished, Request, run_study
+from reliability.reports.workbench import options as study_options
+from reliability.reports.workbench.catalog import STUDIES, Study
+from reliability.reports.workbench.document import document
+from reliability.reports.workbench.exports import exported_files, markdown, study_json
+from reliability.reports.workbench.running import Finished, Request, run_study
 from reliability.tables.table import read_file
 from reliability.writing import write_whole
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from reliability.arrays import Floats, Ints
 from reliability.clinical.context import cohort_notes, local_notes, matching_patients
-from reliability.clinical.findings_model import Fields, FindingsModel, prepare
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import Fields, FindingsModel, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import NO_FINDINGS, for_each_route, route
 from reliability.clinical.oversight import oversee
-from reliability.clinical.records import Assessment, Checks, Refusal
-from reliability.clinical.routing import NO_FINDINGS, for_each_route, route
+from reliability.clinical.results import Assessment, Checks, Refusal
 from reliability.clinical.seen import Patients
 from reliability.cohorts.alignment import with_local
 from reliability.cohorts.cohort import Cohort
@@ -23,7 +23,7 @@ from reliability.cohorts.setting import ChosenSetting, Prevalence, chosen_settin
 from reliability.errors import InputError
 from reliability.hedging.calibrated import Predictions
 from reliability.hedging.conformal import checked_epsilon, confidence, credibility
-from reliability.hedging.tre import direct_reliability
+from reliability.hedging.measures.tre import direct_reliability
 from reliability.hedging.verdict import precedents
 from reliability.parallel import Progress, silent, stage
 

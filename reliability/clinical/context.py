@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.findings_model import FindingsModel
-from reliability.clinical.records import Matches
+from reliability.clinical.fitting.findings_model import FindingsModel
+from reliability.clinical.results import Matches
 from reliability.clinical.seen import Patients
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition

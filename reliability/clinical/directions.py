@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.clinical.findings_model import FindingsModel, prepare
-from reliability.clinical.method import Method
-from reliability.clinical.routing import known_fields, model_fields
+from reliability.clinical.fitting.findings_model import FindingsModel, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import known_fields, model_fields
 from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.cohort import Cohort
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.assessment import NO_UNITS, assess
-from reliability.clinical.findings_model import Fields, FindingsModel, prepare
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import Fields, FindingsModel, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import known_fields, model_fields
 from reliability.clinical.oversight import oversee
-from reliability.clinical.routing import known_fields, model_fields
 from reliability.clinical.steps import check_work_up, step_fields
 from reliability.cohorts.alignment import with_local
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields
 from reliability.cohorts.patients import read_findings
 from reliability.cohorts.setting import ChosenSetting, Prevalence, chosen_setting
-from reliability.hedging.distance import squared_distances
+from reliability.hedging.measures.distance import squared_distances
 from reliability.parallel import Progress, silent, stage
 from reliability.physicians.baseline import baseline_course, has_tables
 from reliability.physicians.course import Opinion

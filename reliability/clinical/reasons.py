@@ -8,17 +8,17 @@ import numpy as np
 from reliability.arrays import Floats
 from reliability.clinical.assessment import NO_UNITS, assess
 from reliability.clinical.directions import Turn, turns
-from reliability.clinical.findings_model import FindingsModel, prepare
-from reliability.clinical.method import Method
-from reliability.clinical.records import Assessment
-from reliability.clinical.routing import model_fields
+from reliability.clinical.fitting.findings_model import FindingsModel, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import model_fields
+from reliability.clinical.results import Assessment
 from reliability.cohorts.alignment import with_local
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields
 from reliability.cohorts.patients import describe_findings, read_patient
 from reliability.cohorts.setting import Prevalence, chosen_setting
 from reliability.hedging.conformal import checked_epsilon
-from reliability.hedging.distance import NEIGHBOURS
+from reliability.hedging.measures.distance import NEIGHBOURS
 from reliability.parallel import Progress, silent
 
 _MOST_VALUES = 50

@@ -1,6 +1,6 @@
 """The steps of a cohort's work-up, as sets of fields."""
 
-from reliability.clinical.findings_model import Fields
+from reliability.clinical.fitting.findings_model import Fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import usable_fields
 from reliability.errors import InputError

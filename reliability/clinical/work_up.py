@@ -7,11 +7,11 @@ import numpy as np
 
 from reliability.arrays import Floats
 from reliability.clinical.assessment import NO_UNITS, assessments
-from reliability.clinical.findings_model import Fields, FindingsModel, prepare
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import Fields, FindingsModel, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import NO_FINDINGS, known_fields, model_fields
 from reliability.clinical.oversight import permitted_stops
-from reliability.clinical.records import Assessment
-from reliability.clinical.routing import NO_FINDINGS, known_fields, model_fields
+from reliability.clinical.results import Assessment
 from reliability.clinical.seen import Patients
 from reliability.clinical.steps import check_work_up, fields_by_step, known_by, step_fields
 from reliability.cohorts.alignment import with_local

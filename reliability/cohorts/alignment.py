@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reliability.arrays import Floats
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.reading.columns import quote
 from reliability.cohorts.reading.comparison import reconciled
 from reliability.cohorts.reading.misspelling import misspelt

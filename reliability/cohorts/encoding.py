@@ -6,7 +6,7 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 
 _LEAST_KNOWN = 10
 _SKEWED = 1.25

@@ -11,7 +11,7 @@ import numpy as np
 
 from reliability.arrays import Floats
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.reading.columns import quote
 from reliability.cohorts.reading.values import Values, read_levels, read_numbers, unit_advice
 from reliability.errors import InputError, Problem

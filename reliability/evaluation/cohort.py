@@ -6,7 +6,7 @@ import numpy as np
 
 from reliability.arrays import Bools
 from reliability.clinical.context import SIMULATED
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.alignment import with_local
 from reliability.cohorts.cohort import Cohort

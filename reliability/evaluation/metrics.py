@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.hedging.auc import against_the_rest, auc, placements
-from reliability.hedging.calibration import Z_95
+from reliability.hedging.measures.auc import against_the_rest, auc, placements
+from reliability.hedging.probability.calibration import Z_95
 
 _NO_ERROR = 1e-12
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.assessment import assess_values
-from reliability.clinical.findings_model import prepare
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import alike_in_gaps, model_fields
 from reliability.clinical.next_test import LIKELY, estimate_step, next_test_models
-from reliability.clinical.records import Assessment
-from reliability.clinical.routing import alike_in_gaps, model_fields
+from reliability.clinical.results import Assessment
 from reliability.clinical.steps import check_work_up, fields_by_step, step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields
@@ -19,7 +19,7 @@ from reliability.cohorts.setting import chosen_setting
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.hedging.conformal import checked_epsilon
-from reliability.hedging.splitter import Splitter, each_fold
+from reliability.hedging.resampling.splitter import Splitter, each_fold
 from reliability.parallel import Progress, silent, stage
 
 FOLDS = 5

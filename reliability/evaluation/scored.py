@@ -9,10 +9,10 @@ import numpy as np
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.assessment import predict_route
 from reliability.clinical.context import model_notes
-from reliability.clinical.findings_model import Fields, FindingsModel, prepare
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import Fields, FindingsModel, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import alike_in_gaps, for_each_route, route
 from reliability.clinical.oversight import oversee
-from reliability.clinical.routing import alike_in_gaps, for_each_route, route
 from reliability.cohorts.alignment import aligned, count_copies
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import COHORT, LOCAL, Definition
@@ -21,9 +21,9 @@ from reliability.cohorts.setting import ChosenSetting, chosen_setting, settings_
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, Roc, auc_estimate, diagnostic_auc, roc
 from reliability.hedging.calibrated import Predictions
-from reliability.hedging.splitter import FOLDS, ROTATIONS, Splitter
-from reliability.hedging.ties import tied, tied_tre
-from reliability.hedging.tre import direct_reliability
+from reliability.hedging.measures.ties import tied, tied_tre
+from reliability.hedging.measures.tre import direct_reliability
+from reliability.hedging.resampling.splitter import FOLDS, ROTATIONS, Splitter
 from reliability.parallel import Progress, silent, stage
 from reliability.physicians.baseline import baseline_course, cohort_course, has_tables
 from reliability.physicians.course import Course, each_from_its_fold

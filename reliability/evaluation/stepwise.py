@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.clinical.oversight import permitted_stops
 from reliability.clinical.steps import check_work_up, fields_by_step, step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, score_cohort
 from reliability.hedging.conformal import checked_epsilon
-from reliability.hedging.splitter import Splitter, each_fold
+from reliability.hedging.resampling.splitter import Splitter, each_fold
 from reliability.hedging.stopping import stopping_label, stopping_levels
 from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, silent, stage

@@ -7,15 +7,15 @@ from propcache import cached_property
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches
-from reliability.hedging.calibration import Calibrations, calibrate
 from reliability.hedging.conformal import Ranking
-from reliability.hedging.cross_fit import CrossFit, Train, variance_inflation
-from reliability.hedging.distance import DistanceCheck
+from reliability.hedging.measures.distance import DistanceCheck
+from reliability.hedging.measures.threshold import Threshold, best_threshold, cross_fitted_passes
+from reliability.hedging.measures.ties import tied, tied_tre
+from reliability.hedging.measures.tre import class_probabilities, divergence_with, transductive_reliability
 from reliability.hedging.predictor import Plan, Predictor, SplitConformal, conformal_predictor
-from reliability.hedging.splitter import Splitter
-from reliability.hedging.threshold import Threshold, best_threshold, cross_fitted_passes
-from reliability.hedging.ties import tied, tied_tre
-from reliability.hedging.tre import class_probabilities, divergence_with, transductive_reliability
+from reliability.hedging.probability.calibration import Calibrations, calibrate
+from reliability.hedging.resampling.cross_fit import CrossFit, Train, variance_inflation
+from reliability.hedging.resampling.splitter import Splitter
 from reliability.parallel import Progress, parallel_map, silent, stage
 
 _REFERENCE_ROWS = 500
@@ -57,7 +57,7 @@ class Predictions:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class OutOfSample:
     """The cohort's rows that were held out: all, unless one split stands in for the folds."""
 
     rows: Ints
@@ -84,7 +84,7 @@ class CalibratedModel:
     calibrations: Calibrations | None
     threshold: Threshold
     distance: DistanceCheck
-    record: Record
+    record: OutOfSample
     inflation: float
     """Of the variance of whatever is estimated from the record."""
     is_local: bool = False
@@ -222,7 +222,7 @@ def calibrated_model(
         lambda trial, at: (divergence_with(trial, diagnosis[at]),), stage(progress, 0.5, 1)
     )
 
-    record, (peers,) = Record(rows, own, folds, outputs, probabilities, divergence), ranking.counted.nonzero()
+    record, (peers,) = OutOfSample(rows, own, folds, outputs, probabilities, divergence), ranking.counted.nonzero()
     return CalibratedModel(
         plan=plan,
         predictor=predictor,

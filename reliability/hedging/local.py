@@ -9,9 +9,9 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.calibrated import CalibratedModel
-from reliability.hedging.calibration import Calibrations, calibrate
 from reliability.hedging.conformal import Ranking
 from reliability.hedging.predictor import SplitConformal, outputs_of
+from reliability.hedging.probability.calibration import Calibrations, calibrate
 
 LEAST_TO_CALIBRATE = 10
 """Peers with each label."""

@@ -8,8 +8,8 @@ import numpy as np
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import Ranking, p_value
-from reliability.hedging.cross_fit import CrossFit, Train
-from reliability.hedging.splitter import FOLDS, Splitter
+from reliability.hedging.resampling.cross_fit import CrossFit, Train
+from reliability.hedging.resampling.splitter import FOLDS, Splitter
 from reliability.models.protocol import Fit, Trial
 from reliability.parallel import Progress, silent
 

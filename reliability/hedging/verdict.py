@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.hedging.calibrated import Predictions, Record
+from reliability.hedging.calibrated import OutOfSample, Predictions
 from reliability.hedging.conformal import prediction_sets
 
 SURE = 0.9
@@ -44,7 +44,7 @@ def is_proven(probabilities: Floats, intervals: Floats) -> Bools:
     return (probabilities >= SURE) & (intervals[..., 0] >= SURE_AT_LEAST)
 
 
-def precedents(record: Record) -> tuple[Ints, Ints]:
+def precedents(record: OutOfSample) -> tuple[Ints, Ints]:
     """For each label, the peers who were given it out of sample at 0.9 or more, and those of them who had it."""
     sure = (record.probabilities >= SURE) & record.ranking.counted[:, None]
     return sure.sum(axis=0), sure[record.right].sum(axis=0)

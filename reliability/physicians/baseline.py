@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.baseline_tables import Advice, Prior
 from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.definition.baseline_tables import Advice, Prior
 from reliability.cohorts.setting import ChosenSetting, chosen_setting
 from reliability.errors import InputError
 from reliability.hedging.verdict import NO_LABEL

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.cohorts.baseline_tables import Prior
+from reliability.cohorts.definition.baseline_tables import Prior
 from reliability.hedging.verdict import NO_LABEL, SURE
 
 

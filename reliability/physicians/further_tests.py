@@ -6,15 +6,15 @@ import numpy as np
 from scipy.special import entr
 
 from reliability.arrays import Floats
-from reliability.cohorts.baseline_tables import Band, DiagnosticTest
 from reliability.cohorts.cohort import Cohort
+from reliability.cohorts.definition.baseline_tables import Band, DiagnosticTest
 from reliability.cohorts.setting import ChosenSetting
 from reliability.physicians.baseline import advice_for, baseline_course
 from reliability.physicians.published import after_result
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PostTest:
     result: str
     low: float
     high: float
@@ -23,8 +23,8 @@ class Outcome:
 @dataclass(frozen=True)
 class FurtherTest:
     name: str
-    negative: Outcome
-    positive: Outcome
+    negative: PostTest
+    positive: PostTest
     """Of a test with more than two results, the mildest and the worst."""
     advised: bool
     """The guideline names it for this patient."""
@@ -48,7 +48,7 @@ def further_tests(cohort: Cohort, values: Floats, setting: ChosenSetting) -> tup
     return tuple(sorted(found, key=lambda test: (not test.advised, test.doubt_left)))
 
 
-def _outcome(cohort: Cohort, values: Floats, setting: ChosenSetting, test: DiagnosticTest, band: Band) -> Outcome:
+def _outcome(cohort: Cohort, values: Floats, setting: ChosenSetting, test: DiagnosticTest, band: Band) -> PostTest:
     """The whole rule is run again, as a revision that is no likelihood ratio must come in its own place."""
     definition, supposed = cohort.definition, values.copy()
     field = definition.field(test.criteria[0].field)
@@ -58,7 +58,7 @@ def _outcome(cohort: Cohort, values: Floats, setting: ChosenSetting, test: Diagn
         stages = baseline_course(cohort, supposed[None], setting).stages
         if any(stage.name == test.name and stage.results[0] == band.words for stage in stages):
             break
-    return Outcome(band.words, float(stages[-1].low[0, 1]), float(stages[-1].high[0, 1]))
+    return PostTest(band.words, float(stages[-1].low[0, 1]), float(stages[-1].high[0, 1]))
 
 
 def _doubt(test: DiagnosticTest, chance: float) -> float:

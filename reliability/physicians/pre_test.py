@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from reliability.arrays import Bools, Floats
-from reliability.cohorts.baseline_tables import Formula, Prior
-from reliability.cohorts.criteria import Criterion
 from reliability.cohorts.definition import Definition
+from reliability.cohorts.definition.baseline_tables import Formula, Prior
+from reliability.cohorts.definition.criteria import Criterion
 from reliability.errors import InputError
 from reliability.hedging.batches import batches
 

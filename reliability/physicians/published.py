@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.cohorts.baseline_tables import Band, BaselineTables, DiagnosticTest, Prior
 from reliability.cohorts.definition import LOCAL, OWN, Definition
+from reliability.cohorts.definition.baseline_tables import Band, BaselineTables, DiagnosticTest, Prior
 from reliability.cohorts.setting import ChosenSetting
 from reliability.errors import checked_choice
 from reliability.physicians.course import Course, Score, Stage

@@ -15,10 +15,10 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import only_fields, usable_fields
 from reliability.cohorts.peers import peer_rows, shares_for_local_peers, shares_for_peers, with_enough_peers
 from reliability.cohorts.setting import ChosenSetting
-from reliability.hedging.calibration import Calibrations, calibrate
-from reliability.hedging.cross_fit import variance_inflation
 from reliability.hedging.local import recalibrated
-from reliability.hedging.splitter import FOLDS, Splitter
+from reliability.hedging.probability.calibration import Calibrations, calibrate
+from reliability.hedging.resampling.cross_fit import variance_inflation
+from reliability.hedging.resampling.splitter import FOLDS, Splitter
 from reliability.hedging.verdict import SURE, is_proven
 from reliability.physicians.course import Course, Stage
 from reliability.physicians.published import NOT_DONE

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import bdtrc, chdtrc
 
 from reliability.arrays import Bools, Floats
+from reliability.evaluation.calibration import RiskGroup, calibration_curve
 from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.evaluation.studies.calibration import RiskGroup, calibration_curve
 from reliability.hedging.martingale import ALARM, simple_jumper
 from reliability.records.follow_up import FollowUp
 from reliability.records.ranks import Rank, online_p_values

@@ -12,10 +12,10 @@ import numpy as np
 from propcache import cached_property
 
 from reliability.arrays import Floats
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.catalog import is_listed
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.reading.columns import quote
 from reliability.cohorts.reading.values import read_levels
 from reliability.errors import InputError, Problem

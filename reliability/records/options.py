@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.alignment import with_local
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.limits import FEWEST_FOR_A_PREVALENCE, LEAST_PEERS
@@ -14,7 +14,7 @@ from reliability.cohorts.setting import chosen_setting
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, score_cohort, score_second_cohort
-from reliability.hedging.calibration import Z_95
+from reliability.hedging.probability.calibration import Z_95
 from reliability.parallel import Progress, silent, stage
 from reliability.records.audit import loses_too_many
 
@@ -26,7 +26,7 @@ MOST_COMPARED = 2_000
 
 
 @dataclass(frozen=True)
-class Option:
+class ScoredWay:
     way: Way
     brier: float
     single_rate: float
@@ -35,10 +35,10 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Options:
+class WayComparison:
     n: int
     epsilon: float
-    options: tuple[Option, ...]
+    options: tuple[ScoredWay, ...]
     best: Way
     """Of those that keep the guarantee, the least change whose Brier score is not clearly above the lowest."""
 
@@ -50,7 +50,7 @@ def can_stand_alone(confirmed: Cohort) -> bool:
 
 def compare_options(
     cohort: Cohort, confirmed: Cohort, model: str | Method = "svm", epsilon: float = 0.05, progress: Progress = silent
-) -> Options:
+) -> WayComparison:
     method, here = Method.of(model), confirmed.among(slice(-MOST_COMPARED, None))
     if not here.tells_prevalence:
         raise InputError(TOO_FEW)
@@ -74,9 +74,9 @@ def compare_options(
         errors[way] = ((risks / risks.sum(axis=1, keepdims=True) - truth) ** 2).sum(axis=1) / 2
         lost, single = {label: rate_estimate(own) for label, own in each.losses.items()}, each.sets.sum(axis=1) == 1
         too_many = any(loses_too_many(own, epsilon) for own in each.losses.values())
-        options.append(Option(way, float(errors[way].mean()), float(single.mean()), lost, too_many))
+        options.append(ScoredWay(way, float(errors[way].mean()), float(single.mean()), lost, too_many))
     sound = [each.way for each in options if not each.loses_too_many or each.way == "local"]
     lowest = min((errors[way] for way in sound), key=np.mean)
     excess = {way: errors[way] - lowest for way in sound}
     best = next(way for way, own in excess.items() if own.mean() <= Z_95 * own.std() / np.sqrt(len(own)))
-    return Options(len(here), epsilon, tuple(options), best)
+    return WayComparison(len(here), epsilon, tuple(options), best)

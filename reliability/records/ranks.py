@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.clinical.findings_model import prepare
-from reliability.clinical.method import Method
-from reliability.clinical.records import Assessment
+from reliability.clinical.fitting.findings_model import prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import read_findings
 from reliability.hedging.conformal import SCORE_TOLERANCE
-from reliability.hedging.ties import tied
+from reliability.hedging.measures.ties import tied
 from reliability.version import __version__
 
 

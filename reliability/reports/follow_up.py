@@ -8,7 +8,7 @@ from reliability.arrays import Floats
 from reliability.evaluation.metrics import Estimate
 from reliability.records.audit import Audit, LabelAudit
 from reliability.records.follow_up import Kept, Record, everything
-from reliability.records.options import Options, Way
+from reliability.records.options import Way, WayComparison
 from reliability.records.outcomes_file import CONFIRMED, REFERENCE
 from reliability.records.store import Store
 from reliability.reports.charts.plot import (
@@ -191,7 +191,7 @@ def _calibration(result: Audit) -> Chart:
     return Chart("Were the probabilities right?", plot, reading)
 
 
-def options_report(result: Options) -> Report:
+def options_report(result: WayComparison) -> Report:
     labels = list(result.options[0].lost)
     columns = (
         *(Column("Way"), Column("Brier score", "decimal"), Column("One diagnosis left", "percent")),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.definition import Definition
 from reliability.tables.cells import SPELLINGS, YES_NO, is_number, key
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from reliability.arrays import Floats
 from reliability.clinical.directions import cohort_turns
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.clinical.steps import step_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Setting
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.encoding import usable_fields
-from reliability.cohorts.fields import Field
 from reliability.cohorts.setting import settings_of
 from reliability.evaluation.cohort import Evaluation
 from reliability.evaluation.stepwise import Stepwise

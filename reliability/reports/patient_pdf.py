@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.reports.label_words import worded
 from reliability.reports.numbers import p_value_text

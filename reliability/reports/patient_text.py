@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import date
 
 from reliability.clinical.assessment import NO_UNITS
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.reports.numbers import listed
 from reliability.reports.patient.figure_words import card_line, cards
 from reliability.reports.patient.verdict_words import (

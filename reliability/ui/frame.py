@@ -11,7 +11,7 @@ from reliability.reports.patient.verdict_words import INTENDED_USE, cohort_line
 from reliability.server.internals import replaces_an_ended_session
 from reliability.server.sign_in import require_sign_in
 from reliability.ui.menu import MENU
-from reliability.ui.parts.cohorts.cohort_picker import Entry, offer_download, pick_cohort
+from reliability.ui.parts.cohorts.cohort_picker import OfferedCohort, offer_download, pick_cohort
 from reliability.ui.parts.text import alert, show_error
 
 _HERE = Path(__file__).parent
@@ -24,7 +24,7 @@ _CLEARED = (
 )
 
 
-def bare_frame(title: str, for_clinic: bool = False) -> Entry:
+def bare_frame(title: str, for_clinic: bool = False) -> OfferedCohort:
     """For a page that needs no cohort. A page `for_clinic` is not offered benchmark data."""
     # The icon is a file of ours: Streamlit fetches its material icons from another host.
     st.set_page_config(f"{title} · HedgeDx", _HERE / "icon.png", layout="wide", initial_sidebar_state=272)

@@ -9,9 +9,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from reliability import InputError, assess, load_cohort
-from reliability.clinical import findings_model
 from reliability.clinical.assessment import assess_values
 from reliability.clinical.context import NOT_CONVERGED
+from reliability.clinical.fitting import findings_model
 from reliability.cohorts.patients import describe_findings
 from reliability.solvers.rvm import search
 from tests.tables import cohort_of, logistic_patients, table_of

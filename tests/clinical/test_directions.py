@@ -8,7 +8,7 @@ import pytest
 from reliability import InputError, Method, assess, evaluate, load_cohort
 from reliability.clinical.assessment import assess_values
 from reliability.clinical.directions import cohort_turns
-from reliability.clinical.findings_model import prepare
+from reliability.clinical.fitting.findings_model import prepare
 from reliability.clinical.reasons import reasons
 from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.catalog import load_definition

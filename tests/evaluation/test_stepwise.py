@@ -11,7 +11,7 @@ from reliability.evaluation import stepwise
 from reliability.evaluation.next_test_check import FOLDS, check_next_tests
 from reliability.evaluation.scored import score_cohort
 from reliability.evaluation.stepwise import evaluate_stepwise
-from reliability.hedging.splitter import Splitter
+from reliability.hedging.resampling.splitter import Splitter
 from tests.stepped import stepped_cohort
 
 CAD = load_cohort("cad")

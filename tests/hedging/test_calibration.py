@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
-from reliability.hedging import cross_entropy
-from reliability.hedging.calibration import LEAST_ERROR, Z_95, calibrate
-from reliability.hedging.cross_entropy import CrossEntropy
+from reliability.hedging.probability import cross_entropy
+from reliability.hedging.probability.calibration import LEAST_ERROR, Z_95, calibrate
+from reliability.hedging.probability.cross_entropy import CrossEntropy
 
 
 def both_sides(output):
@@ -131,7 +131,7 @@ def test_thinning_a_huge_cohort_keeps_its_probabilities(monkeypatch):
     shares = np.tile(np.bincount(y) / len(y), (2, 1))
     given = outputs, y, np.arange(len(y)) % 10, y >= 0, shares, 1.0
     whole = calibrate(*given).whole
-    monkeypatch.setattr("reliability.hedging.calibration._MOST_OUTPUTS", 4_000)
+    monkeypatch.setattr("reliability.hedging.probability.calibration._MOST_OUTPUTS", 4_000)
     thinned = calibrate(*given).whole
     usual = np.linspace(-2, 4, 13)[:, None] * [-1, 1]
     assert thinned.probabilities(usual) == pytest.approx(whole.probabilities(usual), abs=0.01)

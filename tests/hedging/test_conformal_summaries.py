@@ -3,7 +3,7 @@ import pytest
 
 from reliability.errors import InputError
 from reliability.hedging.conformal import NO_STRATUM, Ranking, confidence, credibility, prediction_sets
-from reliability.hedging.tre import direct_reliability, j_divergence
+from reliability.hedging.measures.tre import direct_reliability, j_divergence
 
 TALK = {"APP": 1.2, "DIV": 0.4, "PPU": 0.2, "NAP": 2.8, "CHO": 5.7, "INO": 0.9, "PAN": 1.4, "RCO": 0.5, "DYS": 80.6}
 P_VALUES = np.array(list(TALK.values())) / 100

@@ -5,10 +5,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_predict
 
 from reliability import Method
-from reliability.hedging import cross_fit
 from reliability.hedging.conformal import Ranking
-from reliability.hedging.cross_fit import CrossFit, variance_inflation
 from reliability.hedging.predictor import Plan, conformal_predictor
+from reliability.hedging.resampling import cross_fit
+from reliability.hedging.resampling.cross_fit import CrossFit, variance_inflation
 from tests.tables import logistic_patients
 
 X, Y = logistic_patients(40, np.array([1.5, 1.0]))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
-from reliability.hedging.distance import DistanceCheck
+from reliability.hedging.measures.distance import DistanceCheck
 
 
 def test_typicality_ranks_the_mean_distance_to_five_peers():

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reliability import RVM, SVM, HedgedClassifier
-from reliability.hedging.tre import j_divergence
+from reliability.hedging.measures.tre import j_divergence
 from reliability.solvers.rvm import search
 from tests.tables import logistic_patients
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reliability.hedging.splitter import ROTATIONS, Splitter, fold_count
+from reliability.hedging.resampling.splitter import ROTATIONS, Splitter, fold_count
 
 
 @given(st.integers(0, 1000))

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reliability import SVM, HedgedClassifier
 from reliability.errors import InputError
-from reliability.hedging.tre import predicted_labels
+from reliability.hedging.measures.tre import predicted_labels
 
 RAW, Y = load_breast_cancer(return_X_y=True)
 X = scale(RAW)

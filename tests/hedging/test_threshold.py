@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
-from reliability.hedging.threshold import best_threshold, cross_fitted_passes
-from reliability.hedging.ties import tied_tre
+from reliability.hedging.measures.threshold import best_threshold, cross_fitted_passes
+from reliability.hedging.measures.ties import tied_tre
 
 patients = st.lists(st.tuples(st.integers(0, 6), st.booleans()), min_size=1, max_size=40)
 

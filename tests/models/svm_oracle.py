@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import linear_kernel, pairwise_kernels, rbf_kernel
 from sklearn.svm import SVC
 
 from reliability.hedging.conformal import Ranking
-from reliability.hedging.tre import j_divergence, predicted_labels, transductive_reliability
+from reliability.hedging.measures.tre import j_divergence, predicted_labels, transductive_reliability
 from reliability.solvers.kernels import Kernel
 
 RBF, LINEAR, POLY = Kernel("rbf", 0.1), Kernel("linear"), Kernel("poly", 0.2, 3, 1.0)

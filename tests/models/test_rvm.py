@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 from reliability.cohorts.catalog import load_cohort
 from reliability.cohorts.encoding import Encoder
-from reliability.hedging.tre import divergence_with
+from reliability.hedging.measures.tre import divergence_with
 from reliability.models import rvm
 from reliability.models.defaults import kernel_for
 from reliability.models.rvm import RVMLearner

@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 from reliability import Method, evaluate
 from reliability.clinical.assessment import assess_values
-from reliability.clinical.findings_model import prepare
-from reliability.clinical.routing import model_fields
+from reliability.clinical.fitting.findings_model import prepare
+from reliability.clinical.fitting.routing import model_fields
 from reliability.clinical.work_up import work_up
 from reliability.cohorts.alignment import with_local
 from reliability.cohorts.patients import describe_findings

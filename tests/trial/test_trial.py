@@ -8,7 +8,7 @@ from reliability import load_cohort
 from reliability.clinical.assessment import assess_values
 from reliability.clinical.work_up import work_up
 from reliability.cohorts.patients import describe_findings
-from reliability.hedging.splitter import Splitter, each_fold
+from reliability.hedging.resampling.splitter import Splitter, each_fold
 from tests.trial.promises import run_trial
 from tests.trial.scenarios import SCENARIOS
 

@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from reliability import Method
-from reliability.clinical.findings_model import is_prepared
+from reliability.clinical.fitting.findings_model import is_prepared
 from tests.stepped import stepped_cohort
 
 

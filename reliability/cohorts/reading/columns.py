@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from reliability.cohorts.definition import Coding, Definition
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.reading.misspelling import misspelt
 from reliability.cohorts.reading.values import (
     Values,

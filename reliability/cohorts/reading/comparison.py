@@ -7,7 +7,7 @@ import numpy as np
 
 from reliability.arrays import Floats
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.reading.gap_codes import about_gap_codes, gap_codes
 from reliability.errors import Problem
 from reliability.tables.cells import text

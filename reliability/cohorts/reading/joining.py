@@ -5,7 +5,7 @@ from typing import cast, get_args
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.fields import Field, OfSeveral
+from reliability.cohorts.definition.fields import Field, OfSeveral
 from reliability.cohorts.reading.repeats import identities
 from reliability.errors import Problem
 from reliability.tables.question import Interview

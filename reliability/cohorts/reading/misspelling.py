@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.errors import Problem
 from reliability.tables.cells import key
 from reliability.tables.question import IGNORE, Interview

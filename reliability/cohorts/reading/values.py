@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.tables.cells import (
     MISSING,
     SPELLINGS,

@@ -8,7 +8,7 @@ import numpy as np
 from propcache import cached_property
 
 from reliability.arrays import Bools, Floats
-from reliability.cohorts.fields import Kind
+from reliability.cohorts.definition.fields import Kind
 from reliability.cohorts.reading.columns import is_unit, split_unit
 from reliability.cohorts.reading.values import Result, result_in
 from reliability.tables.cells import MISSING, SPELLINGS, YES_NO, Cell, dash_is_negative, key, text, unit_key

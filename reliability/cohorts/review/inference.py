@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reliability.cohorts import limits
-from reliability.cohorts.fields import Field, Kind
+from reliability.cohorts.definition.fields import Field, Kind
 from reliability.cohorts.reading.columns import RECURRING, is_unit, quote, split_unit
 from reliability.cohorts.reading.gap_codes import about_gap_codes, gap_codes, is_customary
 from reliability.cohorts.review.contents import FEW, MOST_WORDS, Contents, usual_pair

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.reading.identifiers import may_identify
 from reliability.cohorts.reading.repeats import copied_rows
 from reliability.cohorts.review.contents import FEW, usual_pair

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reliability.cohorts import limits
-from reliability.cohorts.fields import Outcome
+from reliability.cohorts.definition.fields import Outcome
 from reliability.cohorts.reading.columns import quote, split_unit
 from reliability.cohorts.reading.values import read_levels
 from reliability.cohorts.review.contents import Contents, usual_pair

@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts.definition import Definition, Visit, make_definition
-from reliability.cohorts.fields import Field, Outcome
+from reliability.cohorts.definition.fields import Field, Outcome
 from reliability.cohorts.reading.columns import find_column, split_unit
 from reliability.cohorts.reading.gap_codes import is_customary
 from reliability.cohorts.reading.joining import first_rows, of_several, source_rows

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from reliability.cohorts.definition import Definition, Visit
-from reliability.cohorts.fields import Field, Kind, OfSeveral
+from reliability.cohorts.definition.fields import Field, Kind, OfSeveral
 from reliability.cohorts.reading.columns import find_column, quote, split_unit
 from reliability.cohorts.review.contents import contents_of
 from reliability.cohorts.review.inference import Ignored, infer_field

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from reliability.arrays import Floats
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.alignment import check_distinct
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.side_columns import side_column, without_findings

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from reliability.arrays import Bools
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded, joined
 from reliability.hedging.conformal import Ranking, confidence, credibility
-from reliability.hedging.splitter import Splitter
+from reliability.hedging.resampling.splitter import Splitter
 from reliability.models.record import TrainingSet
 from reliability.parallel import Progress, parallel_map, silent, stage
 

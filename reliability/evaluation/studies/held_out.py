@@ -7,16 +7,16 @@ from itertools import product
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.findings_model import strata_of
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import strata_of
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.inputs import encoded
 from reliability.hedging.conformal import Ranking
-from reliability.hedging.cross_fit import CrossFit, rescaled
+from reliability.hedging.measures.ties import tied
 from reliability.hedging.predictor import conformal_predictor
-from reliability.hedging.splitter import Splitter, each_fold
-from reliability.hedging.ties import tied
+from reliability.hedging.resampling.cross_fit import CrossFit, rescaled
+from reliability.hedging.resampling.splitter import Splitter, each_fold
 from reliability.parallel import Progress, parallel_map, silent
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reliability.clinical.inputs import Inputs
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.inputs import Inputs
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.alignment import aligned
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError

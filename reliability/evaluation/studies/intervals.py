@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from reliability.arrays import Floats, Ints
 from reliability.clinical.assessment import NO_FINDINGS
-from reliability.clinical.routing import known_fields
+from reliability.clinical.fitting.routing import known_fields
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder
 from reliability.cohorts.patients import read_findings
@@ -16,8 +16,8 @@ from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import all_fields
 from reliability.hedging.conformal import checked_epsilon
+from reliability.hedging.resampling.splitter import Splitter
 from reliability.hedging.ridge import RidgeConfidenceMachine
-from reliability.hedging.splitter import Splitter
 from reliability.parallel import Progress, parallel_map, silent
 
 EPSILONS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.special import rel_entr
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import checked_choice
+from reliability.evaluation.bootstrap import RESAMPLES, Draws, bootstrap, checked_resamples, shares
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.evaluation.scored import baseline_title, score_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, Draws, bootstrap, checked_resamples, shares
-from reliability.hedging.auc import auc
-from reliability.hedging.threshold import best_threshold, cross_fitted_passes
+from reliability.hedging.measures.auc import auc
+from reliability.hedging.measures.threshold import best_threshold, cross_fitted_passes
 from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, parallel_map, silent, stage
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import binom
 
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError, checked_choice
 from reliability.evaluation.studies.inputs import encoded

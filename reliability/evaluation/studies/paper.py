@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.catalog import load_cohort
 from reliability.cohorts.cohort import Cohort
+from reliability.evaluation.bootstrap import RESAMPLES, direction
 from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.scored import PHYSICIANS
-from reliability.evaluation.studies.bootstrap import RESAMPLES, direction
 from reliability.evaluation.studies.measures import PROTOCOLS, TRE_AGAINST_RE, MeasureComparison, compare_measures
 from reliability.evaluation.studies.physicians import AgainstPhysicians, against_physicians
 from reliability.models.registry import clinical_models

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
+from reliability.evaluation.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, baseline_title, score_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
-from reliability.hedging.auc import macro_auc
-from reliability.hedging.splitter import each_fold
+from reliability.hedging.measures.auc import macro_auc
+from reliability.hedging.resampling.splitter import each_fold
 from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, parallel_map, silent, stage
 from reliability.physicians.baseline import has_tables

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError, checked_choice
+from reliability.evaluation.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
-from reliability.evaluation.studies.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
 from reliability.evaluation.studies.held_out import hold_out
 from reliability.evaluation.studies.inputs import encoded
-from reliability.hedging.auc import macro_auc
 from reliability.hedging.conformal import checked_epsilon, prediction_sets
-from reliability.hedging.splitter import Splitter
+from reliability.hedging.measures.auc import macro_auc
+from reliability.hedging.resampling.splitter import Splitter
 from reliability.models.record import LOSSES
 from reliability.models.registry import MODULES, model_named
 from reliability.parallel import Progress, silent, stage

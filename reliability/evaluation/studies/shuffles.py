@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from reliability.arrays import Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.evaluation.metrics import diagnostic_auc

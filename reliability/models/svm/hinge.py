@@ -33,12 +33,12 @@ def fit(learner: "SVMLearner", X: Floats, y: Ints, bounds: Floats, weights: Floa
         updater = Updater(solve(gram, plus, minus))
         # Now, so that the first patient waits no longer than the rest.
         updater.prepare()
-        machines.append(_Machine(learner, updater, point, sides[y] * weights))
+        machines.append(_HingeMachine(learner, updater, point, sides[y] * weights))
     return _SVMFit(X, y, bounds.shape[1], tuple(machines), new_bounds, gram)
 
 
 @dataclass(frozen=True, eq=False)
-class _Machine:
+class _HingeMachine:
     learner: "SVMLearner"
     updater: Updater
     point: Ints
@@ -49,15 +49,15 @@ class _Machine:
     def outputs(self, batch: Probes) -> Floats:
         return self.updater.solution.outputs(batch)
 
-    def try_patients(self, batch: Probes) -> "_MachineTrial":
-        return _MachineTrial(self, batch, None)
+    def try_patients(self, batch: Probes) -> "_HingeTrial":
+        return _HingeTrial(self, batch, None)
 
-    def try_left_out(self, rows: Ints) -> "_MachineTrial":
-        return _MachineTrial(self, None, rows)
+    def try_left_out(self, rows: Ints) -> "_HingeTrial":
+        return _HingeTrial(self, None, rows)
 
-    def with_example(self, probe: Probes, side: float, gram: Gram) -> "_Machine":
+    def with_example(self, probe: Probes, side: float, gram: Gram) -> "_HingeMachine":
         updater = self.updater.with_row(probe, side, gram)
-        return _Machine(self.learner, updater, np.append(self.point, probe.point), np.append(self.sides, side))
+        return _HingeMachine(self.learner, updater, np.append(self.point, probe.point), np.append(self.sides, side))
 
     def scores(self, updated: Updated, side: float) -> Scores:
         margin_scale = float(self.learner.score == "margin")
@@ -73,10 +73,10 @@ class _Machine:
         return np.sign(self.sides)
 
 
-class _MachineTrial:
+class _HingeTrial:
     """Either new patients or left-out rows. Each gives up the bound it has, if any, and is tried with another."""
 
-    def __init__(self, machine: _Machine, patients: Probes | None, rows: Ints | None) -> None:
+    def __init__(self, machine: _HingeMachine, patients: Probes | None, rows: Ints | None) -> None:
         self._machine, self._patients, self._rows = machine, patients, rows
         if patients is None:
             self._point, self._removed = machine.point[rows], machine.sides[rows]
@@ -156,7 +156,7 @@ class _MachineTrial:
 
 @dataclass(frozen=True, eq=False)
 class _SVMFit(OneAgainstRest[Probes]):
-    machines: tuple[_Machine, ...]
+    machines: tuple[_HingeMachine, ...]
     bounds: Floats
     """(machines, labels): the signed bound of an added patient."""
     gram: Gram

@@ -13,7 +13,7 @@ from reliability.models.one_against_rest import OneAgainstRest, by_label, expect
 from reliability.models.protocol import Fit, Scores
 from reliability.solvers.points import distinct
 from reliability.solvers.squared_hinge.features import Embedded, FeatureSpace
-from reliability.solvers.squared_hinge.fit import UNSOLVABLE, Solution, solve
+from reliability.solvers.squared_hinge.fit import UNSOLVABLE, PrimalSolution, solve
 from reliability.solvers.squared_hinge.update import NO_POINT, Changes, moves, with_point
 
 if TYPE_CHECKING:
@@ -44,12 +44,12 @@ def _trained(learner: "SVMLearner", X: Floats, y: Ints, row_bounds: Floats, new_
     axes = _FAR * space.axes(learner.kernel.straight[: len(learner.toward)])
     features, rest = np.vstack([points.features, axes]) if len(axes) else points.features, points.rest[point]
 
-    def train(machine: int) -> _Machine:
+    def train(machine: int) -> _SquaredHingeMachine:
         sides, directions = row_bounds[machine], expected[machine]
         of_points = np.bincount(point, np.abs(_costs(sides, rest))).astype(float)
         costs = np.append(of_points, np.abs(directions) * _AGAINST_DIRECTION / _FAR**2)
         signs = np.copysign(1.0, np.append(new_bounds[machine, y[first]], directions))
-        return _Machine(learner, solve(features, signs, costs), point, rest, sides)
+        return _SquaredHingeMachine(learner, solve(features, signs, costs), point, rest, sides)
 
     return _Fit(X, y, new_bounds.shape[1], trained_machines(train, len(expected), len(y)), learner, space, new_bounds)
 
@@ -70,9 +70,9 @@ def _less_own_pull(outputs: Floats, bounds: Floats | float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class _Machine:
+class _SquaredHingeMachine:
     learner: "SVMLearner"
-    solution: Solution
+    solution: PrimalSolution
     point: Ints
     """For each row, as are `rest` and the signed bounds `sides`."""
     rest: Floats
@@ -81,23 +81,27 @@ class _Machine:
     def outputs(self, batch: Embedded) -> Floats:
         return batch.features @ self.solution.weights
 
-    def try_patients(self, batch: Embedded) -> "_MachineTrial":
-        return _MachineTrial(self, batch, np.full(len(batch.rest), NO_POINT), np.zeros(len(batch.rest)))
+    def try_patients(self, batch: Embedded) -> "_SquaredHingeTrial":
+        return _SquaredHingeTrial(self, batch, np.full(len(batch.rest), NO_POINT), np.zeros(len(batch.rest)))
 
-    def try_left_out(self, rows: Ints) -> "_MachineTrial":
+    def try_left_out(self, rows: Ints) -> "_SquaredHingeTrial":
         point = self.point[rows]
-        return _MachineTrial(self, Embedded(self.solution.features[point], self.rest[rows]), point, self.sides[rows])
+        return _SquaredHingeTrial(
+            self, Embedded(self.solution.features[point], self.rest[rows]), point, self.sides[rows]
+        )
 
-    def with_example(self, features: Floats, rest: Floats, side: float) -> "_Machine":
+    def with_example(self, features: Floats, rest: Floats, side: float) -> "_SquaredHingeMachine":
         solution = with_point(self.solution, features, _costs(side, rest)[0])
         point = np.append(self.point, len(features) - 1)
-        return _Machine(self.learner, solution, point, np.append(self.rest, rest), np.append(self.sides, side))
+        return _SquaredHingeMachine(
+            self.learner, solution, point, np.append(self.rest, rest), np.append(self.sides, side)
+        )
 
 
-class _MachineTrial:
+class _SquaredHingeTrial:
     """Either new patients or left-out rows. Each gives up the bound it has, if any, and is tried with another."""
 
-    def __init__(self, machine: _Machine, patients: Embedded, point: Ints, removed: Floats) -> None:
+    def __init__(self, machine: _SquaredHingeMachine, patients: Embedded, point: Ints, removed: Floats) -> None:
         self._machine, self._patients, self._point, self._removed = machine, patients, point, removed
         self._before = machine.outputs(patients)
         self._completions: dict[float, tuple[Floats, Floats]] = {}
@@ -142,7 +146,7 @@ class _MachineTrial:
 
 @dataclass(frozen=True, eq=False)
 class _Fit(OneAgainstRest[Embedded]):
-    machines: tuple[_Machine, ...]
+    machines: tuple[_SquaredHingeMachine, ...]
     learner: "SVMLearner"
     space: FeatureSpace
     bounds: Floats

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.hedging.verdict import SURE
 from reliability.physicians.baseline import Baseline, BaselineStep
 from reliability.reports.charts.plot import (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.definition import COHORT
 from reliability.reports.label_words import followed_label, worded
 from reliability.reports.numbers import capitalised, chance, chance_range, in_100, level, listed, p_value_text, tre_text

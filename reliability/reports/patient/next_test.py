@@ -1,8 +1,8 @@
 """What to do next for one patient, in words and tables."""
 
 from reliability.clinical.next_test import LEAST_SIMILAR, LIKELY, NextTest, NextTests
-from reliability.clinical.records import Assessment
-from reliability.physicians.further_tests import FurtherTest, Outcome
+from reliability.clinical.results import Assessment
+from reliability.physicians.further_tests import FurtherTest, PostTest
 from reliability.reports.label_words import followed_label, worded
 from reliability.reports.numbers import capitalised, chance, chance_range, listed
 from reliability.reports.patient.baseline_words import advice_words
@@ -30,7 +30,7 @@ def next_test_report(tests: NextTests, result: Assessment) -> Report:
     return Report("Next test", tuple(summary), tuple(tables))
 
 
-def _after(outcome: Outcome) -> str:
+def _after(outcome: PostTest) -> str:
     words = chance_range(outcome.low, outcome.high)
     return words if outcome.result in ("negative", "positive") else f"{words} (if {outcome.result})"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from reliability.clinical.records import Assessment, Refusal
+from reliability.clinical.results import Assessment, Refusal
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.reading.identifiers import is_personal
 from reliability.cohorts.reading.patient_list import PatientList

@@ -9,7 +9,7 @@ import numpy as np
 from reliability.clinical.assessment import NO_UNITS
 from reliability.clinical.directions import Turn
 from reliability.clinical.reasons import Push, Reasons, SimilarPatients
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.definition import Definition
 from reliability.reports.charts.plot import (
     BLUE,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import COHORT
 from reliability.hedging.verdict import SURE, SURE_AT_LEAST

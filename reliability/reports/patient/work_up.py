@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.clinical.work_up import WorkUpStep
 from reliability.reports.charts.plot import (
     Plot,

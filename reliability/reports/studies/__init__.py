@@ -1,1 +1,1 @@
-"""The studies as a page or a command offers them: their options, their reports and their exports."""
+"""Each study's result in words, tables and charts."""

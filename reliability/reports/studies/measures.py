@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import rate_estimate, roc
-from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.measures import (
     PROTOCOLS,
     TRE_AGAINST_RE,

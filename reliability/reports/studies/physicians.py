@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import astuple
 
+from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import Estimate
-from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.physicians import AgainstPhysicians, Contender
 from reliability.reports.charts.plot import (
     Axis,

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import Estimate
-from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.settings import SettingsStudy, Variant
 from reliability.reports.charts.plot import (
     Axis,

@@ -24,7 +24,7 @@ UNSOLVABLE = "The SVM cannot be solved accurately with these settings. Scale the
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class PrimalSolution:
     features: Floats
     signs: Floats
     costs: Floats
@@ -50,7 +50,7 @@ class Solution:
         return self.features[self.by_reach[0][:_NEAR]] @ self.inverse
 
 
-def solve(features: Floats, signs: Floats, costs: Floats, start: Floats | None = None) -> Solution:
+def solve(features: Floats, signs: Floats, costs: Floats, start: Floats | None = None) -> PrimalSolution:
     """The minimum is unique, so `start` changes only the time. With one side alone, every output is its sign."""
     weights = np.zeros(features.shape[1]) if start is None else start
     if len(sides := np.unique(signs[costs > 0])) < 2:
@@ -78,7 +78,7 @@ def solve(features: Floats, signs: Floats, costs: Floats, start: Floats | None =
         changed = _crossed(active, slack)
         if share == 1 and not changed.any():
             root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-            return Solution(features, signs, costs, weights, active, root.T @ root)
+            return PrimalSolution(features, signs, costs, weights, active, root.T @ root)
     raise InputError(UNSOLVABLE)
 
 

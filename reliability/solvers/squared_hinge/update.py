@@ -11,7 +11,7 @@ import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.solvers.loops import compiled, subroutine
-from reliability.solvers.squared_hinge.fit import TOLERANCE, Solution, solve
+from reliability.solvers.squared_hinge.fit import TOLERANCE, PrimalSolution, solve
 
 NO_POINT = -1
 _MOST_FLIPS = 256
@@ -32,7 +32,7 @@ class Changes:
     """A cost, signed by the row's side."""
 
 
-def moves(base: Solution, changes: Changes) -> Floats:
+def moves(base: PrimalSolution, changes: Changes) -> Floats:
     """(trials, features): how far each change moves the weights."""
     moved, flips = _flipped(base, changes, np.empty((_MOST_FLIPS, len(base.weights))), np.empty(_MOST_FLIPS))
     for trial in np.flatnonzero(flips < 0):
@@ -44,7 +44,7 @@ def moves(base: Solution, changes: Changes) -> Floats:
     return moved
 
 
-def with_point(base: Solution, features: Floats, added: float) -> Solution:
+def with_point(base: PrimalSolution, features: Floats, added: float) -> PrimalSolution:
     """The solution on `features`, which are the base's and one row more."""
     signs, costs = np.append(base.signs, math.copysign(1.0, added)), np.append(base.costs, abs(added))
     change = Changes(features[-1:], np.array([NO_POINT]), np.zeros(1), np.array([added]))
@@ -54,11 +54,11 @@ def with_point(base: Solution, features: Floats, added: float) -> Solution:
     if count < 0:
         return solve(features, signs, costs, base.weights)
     inverse = base.inverse - (directions[:count].T * scales[:count]) @ directions[:count]
-    return Solution(features, signs, costs, base.weights + move, active, inverse)
+    return PrimalSolution(features, signs, costs, base.weights + move, active, inverse)
 
 
 def _flipped(
-    base: Solution, changes: Changes, directions: Floats, scales: Floats, active: Bools | None = None
+    base: PrimalSolution, changes: Changes, directions: Floats, scales: Floats, active: Bools | None = None
 ) -> tuple[Floats, Ints]:
     """The moves, and each one's count of flips or −1. The other arguments are left as the last trial has them."""
     moved, flips = np.zeros(changes.features.shape), np.empty(len(changes.point), dtype=np.intp)

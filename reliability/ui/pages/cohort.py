@@ -1,6 +1,6 @@
 """How the SVM, the RVM and the physicians do on the chosen cohort."""
 
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.cohort import Evaluation, evaluate
 from reliability.evaluation.scored import is_slow_to_score

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.clinical.steps import has_work_up
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.scored import is_slow_to_score

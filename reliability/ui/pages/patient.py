@@ -5,10 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from reliability.clinical.assessment import assess
-from reliability.clinical.findings_model import Fields, is_prepared, prepare
-from reliability.clinical.method import Method
-from reliability.clinical.records import Assessment
-from reliability.clinical.routing import model_fields
+from reliability.clinical.fitting.findings_model import Fields, is_prepared, prepare
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import model_fields
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition
 from reliability.cohorts.patients import Entry, read_findings, template_csv

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from reliability.clinical.assessment import assess_list
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.reports.numbers import counted
 from reliability.reports.patient.patient_list import AssessedList

@@ -8,10 +8,10 @@ import streamlit as st
 
 from reliability.cohorts.cohort import Cohort
 from reliability.reports.report import Chart, ReportTable
-from reliability.reports.studies.catalog import STUDIES, Study
-from reliability.reports.studies.document import document
-from reliability.reports.studies.exports import IMAGE_KINDS, exported_files, file_stem, part_file, zipped
-from reliability.reports.studies.running import Finished, Request, run_study
+from reliability.reports.workbench.catalog import STUDIES, Study
+from reliability.reports.workbench.document import document
+from reliability.reports.workbench.exports import IMAGE_KINDS, exported_files, file_stem, part_file, zipped
+from reliability.reports.workbench.running import Finished, Request, run_study
 from reliability.server.sign_in import gated_fragment
 from reliability.ui.parts.cohorts.cohort_picker import choose_cohort, entries
 from reliability.ui.parts.report_view import show_report, show_table

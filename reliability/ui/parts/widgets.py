@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import COHORT
 from reliability.cohorts.setting import settings_of

@@ -7,7 +7,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from reliability import evaluate, load_cohort
-from reliability.evaluation.studies.calibration import calibration_intercept, calibration_slope
+from reliability.evaluation.calibration import calibration_intercept, calibration_slope
 from reliability.evaluation.studies.journal import journal_study
 from reliability.evaluation.studies.journal.validation import RISK_THRESHOLDS
 from reliability.reports.studies.journal import journal_report

@@ -12,7 +12,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from reliability import InputError, evaluate, load_cohort
 from reliability.cohorts.side_columns import SideColumn
-from reliability.evaluation.studies.calibration import smooth_calibration
+from reliability.evaluation.calibration import smooth_calibration
 from reliability.evaluation.studies.drift import watch_for_drift
 from reliability.evaluation.studies.journal import journal_study
 from reliability.evaluation.studies.journal.accuracy import accuracy_at

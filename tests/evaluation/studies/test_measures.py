@@ -9,15 +9,15 @@ from sklearn.metrics import mutual_info_score, roc_auc_score
 from sklearn.svm import SVC
 
 from reliability import Method, evaluate
+from reliability.evaluation.bootstrap import bootstrap
 from reliability.evaluation.metrics import Estimate, roc
 from reliability.evaluation.scored import score_cohort
-from reliability.evaluation.studies.bootstrap import bootstrap
 from reliability.evaluation.studies.inputs import encoded
 from reliability.evaluation.studies.measures import compare_measures, gains, sweep
 from reliability.evaluation.studies.paper import Claim
 from reliability.evaluation.studies.physicians import Contender, Settled, against_physicians
 from reliability.evaluation.studies.shuffles import shuffle_labels
-from reliability.hedging.auc import auc
+from reliability.hedging.measures.auc import auc
 from reliability.reports.studies.physicians import lead_sentence
 
 

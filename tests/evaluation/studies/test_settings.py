@@ -10,7 +10,7 @@ from reliability import InputError, Method, assess, evaluate, load_cohort
 from reliability.evaluation.studies.held_out import hold_out
 from reliability.evaluation.studies.inputs import encoded
 from reliability.evaluation.studies.settings import vary_settings
-from reliability.hedging.tuning import TunedLearner
+from reliability.hedging.resampling.tuning import TunedLearner
 from reliability.models.svm import SVMLearner
 from reliability.physicians.baseline import baseline_course
 from reliability.solvers.kernels import Kernel

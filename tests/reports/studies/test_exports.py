@@ -14,9 +14,9 @@ from reliability import InputError, Method, load_cohort
 from reliability.reports.charts.on_page import page_figure
 from reliability.reports.numbers import amount, share
 from reliability.reports.report import Chart, ReportTable, decimal
-from reliability.reports.studies.catalog import STUDIES
-from reliability.reports.studies.exports import exported_files, markdown, part_file, study_json
-from reliability.reports.studies.running import Request, run_study
+from reliability.reports.workbench.catalog import STUDIES
+from reliability.reports.workbench.exports import exported_files, markdown, part_file, study_json
+from reliability.reports.workbench.running import Request, run_study
 from reliability.tables.table import read_table
 
 ON_A_COHORT = [name for name in STUDIES if name not in ("paper", "work-up", "next-test")]

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.clinical.steps import fields_by_step
 from reliability.cohorts.alignment import check_distinct
 from reliability.cohorts.cohort import Cohort
@@ -14,8 +14,8 @@ from reliability.cohorts.reading.columns import quote
 from reliability.cohorts.setting import read_prevalence
 from reliability.cohorts.side_columns import find_side_column, side_column, without_findings
 from reliability.errors import InputError
+from reliability.evaluation.bootstrap import RESAMPLES, checked_resamples
 from reliability.evaluation.scored import score_cohort, score_second_cohort
-from reliability.evaluation.studies.bootstrap import RESAMPLES, checked_resamples
 from reliability.evaluation.studies.journal.designs import Split, by_centre, by_date
 from reliability.evaluation.studies.journal.sample_size import LearningCurve, SampleSize, learning_curve, sample_size
 from reliability.evaluation.studies.journal.score import ExistingScore, Risks

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from reliability.arrays import Bools, Floats
 from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.hedging.calibration import Z_95
+from reliability.hedging.probability.calibration import Z_95
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ import numpy as np
 from scipy.special import xlogy
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.limits import FEWEST_WITH_A_LABEL
+from reliability.evaluation.bootstrap import bootstrap
 from reliability.evaluation.metrics import Estimate, auc_estimate
 from reliability.evaluation.scored import all_fields
-from reliability.evaluation.studies.bootstrap import bootstrap
 from reliability.evaluation.studies.inputs import encoded
-from reliability.hedging.auc import auc, placements
-from reliability.hedging.calibration import Z_95
-from reliability.hedging.splitter import Splitter, each_fold
-from reliability.hedging.ties import tied
+from reliability.hedging.measures.auc import auc, placements
+from reliability.hedging.measures.ties import tied
+from reliability.hedging.probability.calibration import Z_95
+from reliability.hedging.resampling.splitter import Splitter, each_fold
 from reliability.models.record import TrainingSet
 from reliability.parallel import Progress, parallel_map
 

@@ -8,8 +8,8 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts.side_columns import SideColumn
 from reliability.errors import InputError, Problem
 from reliability.evaluation.metrics import auc_estimate
-from reliability.hedging.calibration import Calibrations, calibrate
-from reliability.hedging.splitter import Splitter
+from reliability.hedging.probability.calibration import Calibrations, calibrate
+from reliability.hedging.resampling.splitter import Splitter
 
 _FEWEST_WITH_AN_OUTCOME = 5
 

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
-from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
-from reliability.evaluation.scored import ScoredCohort, baseline_title
-from reliability.evaluation.studies.bootstrap import Draws, bootstrap
-from reliability.evaluation.studies.calibration import (
+from reliability.evaluation.bootstrap import Draws, bootstrap
+from reliability.evaluation.calibration import (
     RiskGroup,
     SmoothCurve,
     benefits,
@@ -19,11 +17,13 @@ from reliability.evaluation.studies.calibration import (
     calibration_slope,
     smooth_calibration,
 )
+from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
+from reliability.evaluation.scored import ScoredCohort, baseline_title
 from reliability.evaluation.studies.journal.accuracy import Accuracy, accuracy_at
 from reliability.evaluation.studies.journal.designs import Kind
 from reliability.evaluation.studies.journal.score import Risks
 from reliability.evaluation.studies.journal.subgroups import Subgroup, subgroups
-from reliability.hedging.auc import auc
+from reliability.hedging.measures.auc import auc
 
 RISK_THRESHOLDS = np.arange(1, 19) / 20
 _AT_THE_THRESHOLD, _BRIER, _AUC = -3, -2, -1

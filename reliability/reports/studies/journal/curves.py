@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reliability.evaluation.studies.bootstrap import direction
+from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.studies.journal import JournalStudy
 from reliability.evaluation.studies.journal.validation import RISK_THRESHOLDS, Performance, Validation
 from reliability.reports.charts.plot import Axis, Guide, Plot, Series

@@ -6,7 +6,7 @@ import numpy as np
 
 from reliability.arrays import Floats
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.evaluation.studies.journal import JournalStudy
 from reliability.evaluation.studies.journal.sample_size import CAUTIOUS_SHARE, FOLDS, MARGIN, SHRINKAGE
 from reliability.evaluation.studies.journal.validation import Validation

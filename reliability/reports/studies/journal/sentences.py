@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import Estimate
-from reliability.evaluation.studies.bootstrap import direction
 from reliability.evaluation.studies.journal import JournalStudy
 from reliability.evaluation.studies.journal.validation import Performance, Validation
 from reliability.reports.label_words import label_words

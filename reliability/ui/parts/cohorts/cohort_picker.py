@@ -21,7 +21,7 @@ _CHOICE, _OWN, _SAVED, _FAULT = "cohort", "own_cohorts", "saved/", "saved cohort
 
 
 @dataclass(frozen=True)
-class Entry:
+class OfferedCohort:
     name: str
     definition: Definition
     own: Cohort | None = None
@@ -40,13 +40,13 @@ class Entry:
         return self.own
 
 
-def entries() -> dict[str, Entry]:
-    own = [Entry(key, cohort.definition, cohort, is_mine=True) for key, cohort in own_cohorts().items()]
-    listed = [Entry(entry.name, entry.definition) for entry in list_cohorts()]
+def entries() -> dict[str, OfferedCohort]:
+    own = [OfferedCohort(key, cohort.definition, cohort, is_mine=True) for key, cohort in own_cohorts().items()]
+    listed = [OfferedCohort(entry.name, entry.definition) for entry in list_cohorts()]
     return {entry.name: entry for entry in (*listed, *_saved_entries(), *own)}
 
 
-def _saved_entries() -> list[Entry]:
+def _saved_entries() -> list[OfferedCohort]:
     """A store that cannot be read must not close the pages that do without it."""
     if (store := current_store()) is None:
         return []
@@ -55,7 +55,7 @@ def _saved_entries() -> list[Entry]:
         for saved in cohorts.listed():
             key = f"{_SAVED}{saved.id}"
             cohort = session_cached(key, saved.title, partial(cohorts.load, saved.id))
-            found.append(Entry(key, cohort.definition, cohort, saved, saved.owner == store.user))
+            found.append(OfferedCohort(key, cohort.definition, cohort, saved, saved.owner == store.user))
         st.session_state[_SAVED] = found
     except InputError as error:
         st.session_state[_FAULT] = error
@@ -63,7 +63,7 @@ def _saved_entries() -> list[Entry]:
     return st.session_state.get(_SAVED, [])
 
 
-def pick_cohort(for_clinic: bool) -> Entry:
+def pick_cohort(for_clinic: bool) -> OfferedCohort:
     offered = {name: entry for name, entry in entries().items() if not (for_clinic and entry.definition.benchmark)}
     name = st.selectbox(
         "Cohort to learn from",
@@ -134,7 +134,7 @@ def _id(key: str) -> int:
     return int(key.removeprefix(_SAVED))
 
 
-def offer_download(entry: Entry) -> None:
+def offer_download(entry: OfferedCohort) -> None:
     definition = entry.definition
     if definition.download is None:
         return

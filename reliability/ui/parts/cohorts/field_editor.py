@@ -6,7 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.fields import Field, Kind, OfSeveral
+from reliability.cohorts.definition.fields import Field, Kind, OfSeveral
 from reliability.cohorts.review.revision import header_of
 from reliability.cohorts.review.units import other_units_text, read_other_units
 from reliability.errors import InputError

@@ -4,7 +4,7 @@ import weakref
 
 import streamlit as st
 
-from reliability.clinical.findings_model import forget_models
+from reliability.clinical.fitting.findings_model import forget_models
 from reliability.cohorts.cohort import Cohort
 from reliability.physicians.baseline import forget_baselines
 

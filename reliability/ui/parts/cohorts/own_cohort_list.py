@@ -9,7 +9,7 @@ from reliability.errors import InputError
 from reliability.reports.numbers import counted
 from reliability.server.access import is_shared
 from reliability.ui.parts.cohorts import cohort_picker
-from reliability.ui.parts.cohorts.cohort_picker import Entry
+from reliability.ui.parts.cohorts.cohort_picker import OfferedCohort
 from reliability.ui.parts.store_switch import needed_store
 from reliability.ui.parts.text import heading, plain, show_error, write
 
@@ -26,7 +26,7 @@ def list_own_cohorts() -> None:
             _row(entry)
 
 
-def _row(entry: Entry) -> None:
+def _row(entry: OfferedCohort) -> None:
     key, title, cohort = entry.name, entry.definition.title, entry.load()
     box = f"title/{key}/{title}"
 

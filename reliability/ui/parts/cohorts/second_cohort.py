@@ -13,7 +13,7 @@ from reliability.records.follow_up import FollowUp
 from reliability.server.access import current_store
 from reliability.tables.cells import key
 from reliability.tables.question import ANSWERS, flag_for
-from reliability.ui.parts.cohorts.cohort_picker import Entry, entries
+from reliability.ui.parts.cohorts.cohort_picker import OfferedCohort, entries
 from reliability.ui.parts.cohorts.holdings import held_for_session
 from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import bullets, explained
@@ -25,7 +25,7 @@ _FROM_FILE, CONFIRMED_HERE = "file/", "follow-up/"
 @dataclass(frozen=True)
 class Second:
     cohort: Cohort
-    entry: Entry | None
+    entry: OfferedCohort | None
     """None for a file."""
     arguments: tuple[str, ...]
     """For the command line: the file, if any, and what was said of it."""

@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from reliability.clinical.context import SIMULATED
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.reports.label_words import followed_label, worded
 from reliability.reports.markup import element
 from reliability.reports.numbers import counted, in_100, listed

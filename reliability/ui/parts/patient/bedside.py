@@ -9,16 +9,16 @@ import streamlit as st
 
 from reliability.arrays import Floats
 from reliability.clinical.context import SIMULATED
-from reliability.clinical.findings_model import is_prepared
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import is_prepared
+from reliability.clinical.fitting.method import Method
+from reliability.clinical.fitting.routing import model_fields
 from reliability.clinical.next_test import next_test_models, next_tests
 from reliability.clinical.reasons import reasons, what_if
-from reliability.clinical.records import Assessment
-from reliability.clinical.routing import model_fields
+from reliability.clinical.results import Assessment
 from reliability.clinical.steps import has_work_up
 from reliability.clinical.work_up import work_up, work_up_models
 from reliability.cohorts.cohort import Cohort
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.patients import read_findings
 from reliability.errors import InputError, Problem
 from reliability.parallel import Progress

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.ui.parts.text import plain
 
 NOT_KNOWN = "not known"

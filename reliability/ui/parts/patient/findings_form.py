@@ -8,7 +8,7 @@ import streamlit as st
 from propcache import cached_property
 
 from reliability.cohorts.definition import Definition
-from reliability.cohorts.fields import Field
+from reliability.cohorts.definition.fields import Field
 from reliability.cohorts.patients import Entry, read_findings, read_patient
 from reliability.errors import InputError
 from reliability.reports.markup import element

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from reliability.clinical.records import Assessment
+from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.records.follow_up import FollowUp
 from reliability.reports.numbers import counted

@@ -11,8 +11,8 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.patients import describe_findings, read_findings
 from reliability.errors import InputError, Problem
 from reliability.models.registry import MODULES, model_named
-from reliability.reports.studies.catalog import Study
-from reliability.reports.studies.options import FINDINGS, Chosen, Option
+from reliability.reports.workbench.catalog import Study
+from reliability.reports.workbench.options import FINDINGS, Chosen, Option
 from reliability.ui.parts.patient.findings_form import FindingsForm
 from reliability.ui.parts.text import plain
 

@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import definition_toml
 from reliability.cohorts.reading.arrays_file import ArraysFile, read_arrays
-from reliability.reports.studies.catalog import Study
-from reliability.ui.parts.cohorts.cohort_picker import Entry, entries
+from reliability.reports.workbench.catalog import Study
+from reliability.ui.parts.cohorts.cohort_picker import OfferedCohort, entries
 from reliability.ui.parts.cohorts.second_cohort import choose_second, read_second
 from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import write
@@ -81,12 +81,12 @@ def _read_arrays(slot: str, file: Upload, gene_filter: bool) -> ArraysFile:
     )
 
 
-def _entry_of(cohort: Cohort) -> Entry:
+def _entry_of(cohort: Cohort) -> OfferedCohort:
     alike = [entry for entry in entries().values() if entry.definition == cohort.definition]
     return next((entry for entry in alike if entry.own == cohort), alike[0])
 
 
-def _named(role: str, entry: Entry) -> Sources:
+def _named(role: str, entry: OfferedCohort) -> Sources:
     if entry.own is None:
         return Sources({role: entry.load()}, (f"--{role}", entry.name))
     return Sources(

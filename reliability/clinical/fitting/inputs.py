@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from reliability.arrays import Floats
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder, only_fields
 from reliability.physicians.baseline import baseline_course

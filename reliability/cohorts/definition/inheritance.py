@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from reliability.cohorts.baseline_tables import BaselineTables
-from reliability.cohorts.criteria import Criterion, Flag
+from reliability.cohorts.definition.baseline_tables import BaselineTables
+from reliability.cohorts.definition.criteria import Criterion, Flag
 
 Levels = Mapping[str, tuple[str, ...]]
 """By field. A number has none."""

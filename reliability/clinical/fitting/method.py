@@ -5,10 +5,10 @@ from typing import Literal
 
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError, checked_choice
-from reliability.hedging.cross_fit import Train
 from reliability.hedging.predictor import Plan
-from reliability.hedging.splitter import fold_count
-from reliability.hedging.tuning import TunedLearner
+from reliability.hedging.resampling.cross_fit import Train
+from reliability.hedging.resampling.splitter import fold_count
+from reliability.hedging.resampling.tuning import TunedLearner
 from reliability.models.protocol import Learner
 from reliability.models.record import Model, Settings, Size, TrainingSet
 from reliability.models.registry import model_named

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 _BOUNDS = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le, "below": operator.lt}
 
 
-class Record(BaseModel):
+class RulePart(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Criterion(Record):
+class Criterion(RulePart):
     """Met when a number is within every bound given, or a category is one of `levels`."""
 
     field: str
@@ -67,7 +67,7 @@ class Criterion(Record):
         return (met | unknown, np.zeros_like(unknown)) if self.or_unknown else (met, unknown)
 
 
-class Flag(Record):
+class Flag(RulePart):
     """Raised when all of `when` are met. It withholds the verdict, unless it is only a `reminder`."""
 
     words: Annotated[str, Field(min_length=1)]

@@ -12,10 +12,10 @@ import tomli_w
 from pydantic import ValidationError, model_validator
 
 from reliability.cohorts import limits
-from reliability.cohorts.baseline_tables import BaselineTables
-from reliability.cohorts.criteria import Criterion, Flag
-from reliability.cohorts.fields import Field, Name, Outcome, Section, check_distinct, check_known
-from reliability.cohorts.inheritance import (
+from reliability.cohorts.definition.baseline_tables import BaselineTables
+from reliability.cohorts.definition.criteria import Criterion, Flag
+from reliability.cohorts.definition.fields import DefinitionPart, Field, Name, Outcome, check_distinct, check_known
+from reliability.cohorts.definition.inheritance import (
     Levels,
     fit,
     fitting_directions,
@@ -37,7 +37,7 @@ COHORT, OWN, LOCAL = "cohort", "own", "local"
 Visit = Literal["first", "last", "every", "joined"]
 
 
-class Coding(Section):
+class Coding(DefinitionPart):
     """Another way to write the same table, used only when the user names it.
 
     `columns` is the order in a file with no header. `names` maps the columns that mean nothing without a coding to
@@ -51,14 +51,14 @@ class Coding(Section):
     missing: Mapping[str, tuple[str, ...]] = {}
 
 
-class Download(Section):
+class Download(DefinitionPart):
     """Where to get a table that may not be shipped, and what it must hold."""
 
     url: Annotated[str, pydantic.StringConstraints(pattern="^https?://")]
     patients: Mapping[str, int]
 
 
-class Setting(Section):
+class Setting(DefinitionPart):
     """Where patients are seen. Labels without a `prevalence` share the rest as they do in the cohort."""
 
     name: Name
@@ -68,7 +68,7 @@ class Setting(Section):
     prior: str | None = None
 
 
-class Definition(Section):
+class Definition(DefinitionPart):
     name: Name
     title: Name
     description: str = ""

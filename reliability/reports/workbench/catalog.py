@@ -24,7 +24,11 @@ from reliability.reports.studies.guarantees import examples_report, online_repor
 from reliability.reports.studies.intervals import intervals_report
 from reliability.reports.studies.journal import journal_report
 from reliability.reports.studies.measures import measures_report, threshold_table
-from reliability.reports.studies.options import (
+from reliability.reports.studies.paper import paper_report
+from reliability.reports.studies.physicians import physicians_report
+from reliability.reports.studies.settings import settings_report
+from reliability.reports.studies.stepwise import next_test_check_report, stepwise_report
+from reliability.reports.workbench.options import (
     AGAINST,
     BALANCED,
     BY,
@@ -60,10 +64,6 @@ from reliability.reports.studies.options import (
     C,
     Option,
 )
-from reliability.reports.studies.paper import paper_report
-from reliability.reports.studies.physicians import physicians_report
-from reliability.reports.studies.settings import settings_report
-from reliability.reports.studies.stepwise import next_test_check_report, stepwise_report
 
 Result = TypeVar("Result")
 

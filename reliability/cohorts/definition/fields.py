@@ -32,7 +32,7 @@ class Unit:
         return (shown - self.offset) / self.factor
 
 
-class Section(BaseModel):
+class DefinitionPart(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     def __hash__(self) -> int:
@@ -50,7 +50,7 @@ def check_known(what: str, names: Iterable[str | None], known: Iterable[str]) ->
         raise ValueError(f"{what} '{min(map(str, unknown))}' is not defined")
 
 
-class Field(Section):
+class Field(DefinitionPart):
     """One finding."""
 
     name: Name
@@ -123,7 +123,7 @@ class Field(Section):
         return next((unit for unit in self.units if unit_key(unit) == unit_key(written)), None)
 
 
-class Outcome(Section):
+class Outcome(DefinitionPart):
     """What is diagnosed. Of two labels the positive one is put last; patients with a `missing` code are left out."""
 
     column: Name

@@ -7,7 +7,7 @@ Ranked as they are, those digits leak the label: sex alone would score an AUC fa
 import numpy as np
 
 from reliability.arrays import Floats
-from reliability.hedging.tre import transductive_reliability
+from reliability.hedging.measures.tre import transductive_reliability
 
 TIE_DECIMALS = 4
 

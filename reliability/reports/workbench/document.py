@@ -6,7 +6,7 @@ from html import escape
 
 from reliability.reports.markup import element, table_markup
 from reliability.reports.report import Chart, ReportTable, Topic
-from reliability.reports.studies.running import Finished
+from reliability.reports.workbench.running import Finished
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">

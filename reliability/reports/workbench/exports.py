@@ -9,8 +9,8 @@ from dataclasses import asdict
 from reliability.evaluation.metrics import Estimate
 from reliability.reports.files import Value, csv_bytes, json_text
 from reliability.reports.report import Chart, ReportTable
-from reliability.reports.studies.document import document
-from reliability.reports.studies.running import Finished, Provenance
+from reliability.reports.workbench.document import document
+from reliability.reports.workbench.running import Finished, Provenance
 
 IMAGE_KINDS = ("svg", "png")
 

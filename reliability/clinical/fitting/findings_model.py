@@ -11,8 +11,8 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.clinical.inputs import Inputs
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.inputs import Inputs
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import usable_fields
 from reliability.cohorts.peers import peer_rows, shares_for_local_peers, shares_for_peers, training_rows
@@ -20,7 +20,7 @@ from reliability.hedging.calibrated import CalibratedModel, Predictions, calibra
 from reliability.hedging.conformal import NO_STRATUM, Ranking
 from reliability.hedging.local import localised
 from reliability.hedging.predictor import Plan
-from reliability.hedging.splitter import Splitter
+from reliability.hedging.resampling.splitter import Splitter
 from reliability.models.record import Size
 from reliability.parallel import Progress, silent
 

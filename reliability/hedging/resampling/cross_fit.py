@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches
-from reliability.hedging.splitter import each_fold
-from reliability.hedging.ties import tied
+from reliability.hedging.measures.ties import tied
+from reliability.hedging.resampling.splitter import each_fold
 from reliability.models.protocol import Fit, Trial
 from reliability.parallel import Progress, parallel_map, silent
 

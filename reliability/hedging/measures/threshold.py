@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import entr
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.hedging.splitter import each_fold
+from reliability.hedging.resampling.splitter import each_fold
 
 
 @dataclass(frozen=True)

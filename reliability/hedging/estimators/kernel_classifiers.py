@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from reliability.arrays import Floats, Ints
 from reliability.errors import checked_choice, checked_positive
 from reliability.hedging.batches import batches
-from reliability.hedging.tre import class_probabilities, predicted_labels
+from reliability.hedging.measures.tre import class_probabilities, predicted_labels
 from reliability.models.defaults import kernel_for
 from reliability.models.protocol import Fit
 from reliability.models.record import LOSSES, Loss

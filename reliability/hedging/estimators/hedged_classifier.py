@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from reliability.arrays import Bools, Floats, Ints
 from reliability.hedging.batches import batches
 from reliability.hedging.conformal import Ranking, prediction_sets
-from reliability.hedging.cross_fit import CrossFit
-from reliability.hedging.estimators import SVM, KernelClassifier, checked_weights, coded_labels
-from reliability.hedging.tre import divergence_with, predicted_labels, transductive_reliability
+from reliability.hedging.estimators.kernel_classifiers import SVM, KernelClassifier, checked_weights, coded_labels
+from reliability.hedging.measures.tre import divergence_with, predicted_labels, transductive_reliability
+from reliability.hedging.resampling.cross_fit import CrossFit
 from reliability.models.protocol import Fit, Trial
 from reliability.models.refit import RefitLearner, RefitTrial, fitted_clone
 from reliability.models.rows import Rows, as_rows, like, take

@@ -7,14 +7,14 @@ from typing import TypeVar
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.clinical.findings_model import Fields, strata_of
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.findings_model import Fields, strata_of
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import usable_fields
 from reliability.cohorts.peers import peers_needed, with_enough_peers
 from reliability.errors import InputError
 from reliability.hedging.conformal import NO_STRATUM
-from reliability.hedging.splitter import ROTATIONS
+from reliability.hedging.resampling.splitter import ROTATIONS
 from reliability.parallel import Progress, parallel_map, silent, stage
 
 Result = TypeVar("Result")

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from reliability.arrays import Bools, Floats, Ints
-from reliability.hedging.auc import placements
-from reliability.hedging.cross_entropy import CrossEntropy
-from reliability.hedging.splitter import each_fold
-from reliability.hedging.ties import tied
+from reliability.hedging.measures.auc import placements
+from reliability.hedging.measures.ties import tied
+from reliability.hedging.probability.cross_entropy import CrossEntropy
+from reliability.hedging.resampling.splitter import each_fold
 from reliability.solvers.points import evenly_spaced
 
 Z_95 = 1.959964

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from reliability.cohorts.criteria import Criterion, Record
+from reliability.cohorts.definition.criteria import Criterion, RulePart
 from reliability.paths import DATA
 
 _Share = Annotated[float, Field(gt=0, lt=1)]
 _Percent = Annotated[float, Field(gt=0, lt=100)]
 
 
-class Band(Record):
+class Band(RulePart):
     """A result. It multiplies the odds by its ratio, or else makes the probability p into offset + slope × p."""
 
     from_points: int
@@ -23,7 +23,7 @@ class Band(Record):
     slope: Annotated[float, Field(gt=0)] = 1.0
 
 
-class DiagnosticTest(Record):
+class DiagnosticTest(RulePart):
     """A score with a result for each band of points, or a test that is positive when any criterion is met."""
 
     name: str
@@ -64,14 +64,14 @@ class DiagnosticTest(Record):
         return (*self.criteria, self.no_result_when) if self.no_result_when else self.criteria
 
 
-class PriorCell(Record):
+class PriorCell(RulePart):
     levels: tuple[str, ...] = ()
     """One level for each of the prior's `by` fields."""
     percent: tuple[_Percent, ...]
     """One pre-test probability for each band."""
 
 
-class Grade(Record):
+class Grade(RulePart):
     """A formula's variable: how many of the `steps` are reached by the points of its criteria, plus `start`."""
 
     criteria: Annotated[tuple[Criterion, ...], Field(min_length=1, max_length=8)]
@@ -79,7 +79,7 @@ class Grade(Record):
     start: int = 0
 
 
-class Formula(Record):
+class Formula(RulePart):
     """The log-odds. A term's name is a product such as "age*T", of grades and the one `number`; "1" is the constant."""
 
     number: str
@@ -105,7 +105,7 @@ class Formula(Record):
         return list(dict.fromkeys(criterion.field for criterion in self.criteria))
 
 
-class Advice(Record):
+class Advice(RulePart):
     """What a guideline does for a probability up to `up_to` percent, and above the advice before."""
 
     up_to: Annotated[float, Field(gt=0, le=100)]
@@ -116,7 +116,7 @@ class Advice(Record):
     """It does no further test. Only a patient who is surely in such a band may be reassured."""
 
 
-class Prior(Record):
+class Prior(RulePart):
     """A pre-test probability: a formula, or a table in which categories pick the cell and a number the band."""
 
     name: str
@@ -161,7 +161,7 @@ class Prior(Record):
         yield from (criterion for test in self.tests or () for criterion in test.all_criteria)
 
 
-class BaselineTables(Record):
+class BaselineTables(RulePart):
     """The first prior is the default, and stands in where another has no cell."""
 
     priors: Annotated[tuple[Prior, ...], Field(min_length=1)]

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from reliability.clinical.context import SIMULATED
-from reliability.clinical.method import Method
+from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.errors import InputError
 from reliability.parallel import Progress, silent
 from reliability.reports.numbers import patients_in_rows
 from reliability.reports.report import Chart, Report
-from reliability.reports.studies.catalog import Study
-from reliability.reports.studies.options import FINDINGS, Option
+from reliability.reports.workbench.catalog import Study
+from reliability.reports.workbench.options import FINDINGS, Option
 from reliability.version import __version__
 
 _DIGEST_SHOWN = 12

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from reliability.arrays import Bools, Floats
 from reliability.evaluation.metrics import Estimate, rate_estimate
-from reliability.hedging.calibration import Z_95
+from reliability.hedging.probability.calibration import Z_95
 
 _MOST_BINS = 10
 _PATIENTS_A_BIN = 20

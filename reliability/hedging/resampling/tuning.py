@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from reliability.arrays import Floats, Ints
-from reliability.hedging.auc import macro_auc
-from reliability.hedging.cross_fit import CrossFit
-from reliability.hedging.splitter import Splitter, each_fold
-from reliability.hedging.ties import tied
+from reliability.hedging.measures.auc import macro_auc
+from reliability.hedging.measures.ties import tied
+from reliability.hedging.resampling.cross_fit import CrossFit
+from reliability.hedging.resampling.splitter import Splitter, each_fold
 from reliability.models.protocol import Fit, Learner
 
 INNER_FOLDS = 3

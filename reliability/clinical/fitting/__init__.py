@@ -1,0 +1,1 @@
+"""From a cohort and a set of findings to a fitted, shared model."""

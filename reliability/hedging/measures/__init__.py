@@ -1,0 +1,1 @@
+"""TRE and its threshold, the distance from the cohort, and the AUC."""

@@ -1,0 +1,1 @@
+"""Folds and splits, the cross-fitting engine that runs on them, and tuning."""
