@@ -46,6 +46,8 @@ def start(
         from reliability.server.launcher import launch
 
         launch(port, address, settings, store)
+    elif given := [each.opts[0] for each in context.command.params if context.params[each.name or ""] != each.default]:
+        raise InputError(f"{given[0]} here is for starting the app. A command's own options go after its name.")
 
 
 def main() -> None:

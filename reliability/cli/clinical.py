@@ -40,7 +40,7 @@ def assess(
     from reliability.tables.table import read_file, read_table
 
     chosen = format_for(shape, output, ("table", "csv", "json", "xlsx"))
-    check_output(output, options.input_files(patients, source, *map(given.get, ("definition", "local", "store"))))
+    check_output(output, options.input_files(given, patients, source))
     cohort = options.open_cohort(source, given)
     local = options.open_second(cohort, given, "local")
     records = FollowUp(options.store_of(given), cohort) if follow_up else None
@@ -99,7 +99,7 @@ def evaluate(
     from reliability.reports.patient.verdict_words import cohort_line
 
     chosen = format_for(shape, output, ("table", "json"))
-    check_output(output, options.input_files(source, *map(given.get, ("definition", "test", "local", "store"))))
+    check_output(output, options.input_files(given, source))
     cohort = options.open_cohort(source, given)
     second, local = (options.open_second(cohort, given, role) for role in ("test", "local"))
     with progress_bar("Evaluating") as progress:

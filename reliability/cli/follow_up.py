@@ -25,7 +25,7 @@ def _follow_up(source: str, given: dict[str, Any], output: Path | None = None) -
     from reliability.records.follow_up import FollowUp
 
     store = options.store_of(given)
-    check_output(output, [store.path, *options.input_files(source, given["definition"])])
+    check_output(output, options.input_files(given, source))
     return FollowUp(store, options.open_cohort(source, given))
 
 
@@ -42,7 +42,7 @@ def start(**given: Any) -> None:
 @_of_a_cohort
 def waiting(source: options.CohortSource = "cad", output: Output = None, **given: Any) -> None:
     """List who has no confirmed diagnosis. Fill in the last column of its --output, and give that to confirm."""
-    from reliability.reports.follow_up import waiting_sheet
+    from reliability.reports.clinic.sheets import waiting_sheet
 
     write_sheet(*waiting_sheet(_follow_up(source, given, output).waiting()), output, "table")
 
@@ -88,8 +88,9 @@ def audit(
     """How is it doing here?"""
     from reliability.records.audit import audit
     from reliability.records.options import compare_options
+    from reliability.reports.clinic.audit import audit_report
+    from reliability.reports.clinic.ways import options_report
     from reliability.reports.files import json_text, plain_data
-    from reliability.reports.follow_up import audit_report, options_report
 
     chosen, follow_up = format_for(shape, output, ("table", "json")), _follow_up(source, given, output)
     with progress_bar("Comparing") as progress:
@@ -107,9 +108,10 @@ def audit(
 @_of_the_store
 def export(output: Output = None, **given: Any) -> None:
     """Every record as a table: the findings, the answer given, and each diagnosis entered."""
-    from reliability.reports.follow_up import records_sheet
+    from reliability.reports.clinic.sheets import records_sheet
 
-    check_output(output, [(store := options.store_of(given)).path])
+    store = options.store_of(given)
+    check_output(output, options.input_files(given))
     write_sheet(*records_sheet(store), output, "csv")
 
 

@@ -46,6 +46,7 @@ def _words(help_text: str) -> tuple[Any, None]:
 
 
 _SAVED = "saved:"
+_NAMING_FILES = ("cohort", "definition", "test", "local", "store")
 _VISIT = "Which of a patient's rows counts: by default the first. With every, each is a patient."
 STORE: Options = {
     "store": word("The follow-up store's file. By default the app's own."),
@@ -188,13 +189,13 @@ def _saved(source: str, given: Mapping[str, Any]) -> "Cohort":
     return SavedCohorts(store_of(given)).load(source.removeprefix(_SAVED))
 
 
-def input_files(*sources: str | Path | None) -> Iterator[str | Path]:
-    """The app's store, those named, and the tables of the definitions among them."""
+def input_files(given: Mapping[str, Any], *more: str | Path | None) -> Iterator[str | Path]:
+    """The app's store, the files that the shared options name, `more`, and the tables of the definitions among them."""
     from reliability.cohorts.catalog import table_of
     from reliability.records.store import usual_path
 
     yield usual_path()
-    for source in filter(None, sources):
+    for source in filter(None, (*map(given.get, _NAMING_FILES), *more)):
         yield from filter(None, (source, table_of(source)))
 
 

@@ -14,7 +14,7 @@ from reliability.cohorts.reading.arrays_file import ArraysFile, read_arrays
 from reliability.errors import InputError
 from reliability.evaluation.studies.spreading import cluster
 from reliability.reports.workbench import options as study_options
-from reliability.reports.workbench.catalog import STUDIES, Study
+from reliability.reports.workbench.catalog import STUDIES, Microarrays, Study
 from reliability.reports.workbench.document import document
 from reliability.reports.workbench.exports import exported_files, markdown, study_json
 from reliability.reports.workbench.running import Finished, Request, run_study
@@ -32,7 +32,6 @@ app = Typer(
 _COHORT_HELP = "A cohort's name, a definition file, a table with --outcome, or an .npz file with X and y."
 _GeneFilter = Annotated[bool, Option("--gene-filter", help="Clip, filter and log an .npz file of microarrays.")]
 _Split = Annotated[bool, Option("--split", help="Take the second cohort from the .npz file, by its is_test.")]
-_Leukemia = Annotated[str | None, Option(help="An .npz file with Golub's raw microarrays as X, and y.")]
 
 _COHORT = options.COHORT | options.COHORT_FILE
 _TEST = options.TEST | {"split": (_Split, False)}
@@ -47,8 +46,8 @@ _OUTPUT: options.Options = {
 
 
 def _source_options(study: Study[Any]) -> options.Options:
-    if study.takes == "leukemia":
-        return {"leukemia": (_Leukemia, None)}
+    if isinstance(study.takes, Microarrays):
+        return {study.takes.name: options.word(f"{study.takes.help}.")}
     first = {"cohort": (Annotated[str, Option(help=_COHORT_HELP)], study.example_cohort)}
     return first | (_TEST if study.takes == "cohort and test" else {}) | _COHORT | {"gene_filter": (_GeneFilter, False)}
 
@@ -69,10 +68,9 @@ def _command(study: Study[Any]) -> Callable[..., None]:
         settings = {o.name: tuple(given[o.name] or ()) if o.kind is tuple else given[o.name] for o in study.options}
         named = {name: given[name] for name in sources}
         chosen = format_for(given["shape"], given["output"], _FORMATS)
-        check_output(
-            given["output"], options.input_files(*map(named.get, ("cohort", "definition", "test", "leukemia")))
-        )
-        request = Request(study, settings, _cohorts(named), tuple(_arguments(named)))
+        own_files = named.values() if isinstance(study.takes, Microarrays) else ()
+        check_output(given["output"], options.input_files(named, *own_files))
+        request = Request(study, settings, _cohorts(study, named), tuple(_arguments(named)))
         ignored = [
             each.flag for each in study.options if each not in request.options and settings[each.name] != each.default
         ]
@@ -96,9 +94,9 @@ def _arguments(named: dict[str, Any]) -> Iterator[str]:
                 yield from [] if each is True else [each]
 
 
-def _cohorts(named: dict[str, Any]) -> dict[str, Cohort]:
-    if "leukemia" in named:
-        return {"leukemia": _arrays(named["leukemia"], gene_filter=True).cohort} if named["leukemia"] else {}
+def _cohorts(study: Study[Any], named: dict[str, Any]) -> dict[str, Cohort]:
+    if isinstance(study.takes, Microarrays):
+        return {name: _arrays(file, gene_filter=True).cohort for name, file in named.items() if file}
     source, test, reading = named["cohort"], named.get("test"), {name: named[name] for name in _COHORT}
     if _is_arrays(source):
         if misplaced := [name for name, value in reading.items() if value and name not in options.STORE]:

@@ -51,7 +51,7 @@ def print_report(report: "Report") -> None:
     """Without its charts."""
     from reliability.reports.report import ReportTable
 
-    print(report.title, *report.summary, sep="\n")
+    print(report.title, *filter(None, [report.warning]), *report.summary, sep="\n")
     for part in report.parts:
         if isinstance(part, ReportTable):
             print_table(part)

@@ -14,6 +14,7 @@ from reliability.cohorts.encoding import usable_fields
 from reliability.cohorts.patients import Entry
 from reliability.cohorts.peers import peers_to_rule_out
 from reliability.hedging.local import can_calibrate
+from reliability.words import first_few
 
 LEAST_MATCHES = 20
 _MOST_NAMED = 12
@@ -68,12 +69,11 @@ def cohort_notes(model: FindingsModel, patients: Patients) -> list[list[str]]:
     unused = np.isfinite(values) & ~np.isin(np.arange(values.shape[1]), model.fields)
     by_rule = np.array([field.name in patients.rule_findings for field in fields])
     for_rule = np.array([field.rule_only for field in fields])
-    whom = "of the cohort" if cohort.local is None else "patients, here or in the cohort,"
     kinds = {
         "Only the physicians' rule saw: {}.": by_rule & ~usable,
         "Neither the model nor this physicians' rule uses: {}.": for_rule & ~by_rule,
         "Not used, as too few of the cohort had it recorded: {}.": ~usable & ~by_rule & ~for_rule,
-        f"Not used by the model, as too few {whom} had it recorded with the other findings: {{}}.": usable,
+        "Not used by the model, as too few of the cohort had it recorded with the other findings: {}.": usable,
     }
     notes = [
         [*general, *(words.format(_named(cohort, own & kind)) for words, kind in kinds.items() if (own & kind).any())]
@@ -103,6 +103,4 @@ def _bounds_taken(definition: Definition, entry: Entry, values: Floats) -> Itera
 
 
 def _named(cohort: Cohort, which: Bools) -> str:
-    labels = [cohort.definition.fields[index].label for index in np.flatnonzero(which)]
-    more = f" and {len(labels) - _MOST_NAMED:,} more" if len(labels) > _MOST_NAMED else ""
-    return ", ".join(labels[:_MOST_NAMED]) + more
+    return first_few([cohort.definition.fields[index].label for index in np.flatnonzero(which)], _MOST_NAMED)

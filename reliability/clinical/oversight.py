@@ -8,6 +8,7 @@ from reliability.arrays import Bools, Floats, Ints
 from reliability.cohorts.definition import Definition
 from reliability.hedging.calibrated import Predictions
 from reliability.hedging.conformal import prediction_sets
+from reliability.hedging.labels import alarming
 from reliability.hedging.verdict import NO_LABEL, Verdicts, judge
 from reliability.physicians.course import Opinion
 
@@ -39,6 +40,5 @@ def oversee(
     return Oversight(verdicts, raised, flagged, ~flagged & ~opinion.would_test)
 
 
-def permitted_stops(stops: Ints, n_labels: int, may_reassure: Bools) -> Ints:
-    """Every answer reassures, but the positive one of two labels."""
-    return np.where(may_reassure | ((stops == 1) & (n_labels == 2)), stops, NO_LABEL)
+def permitted_stops(stops: Ints, labels: tuple[str, ...], may_reassure: Bools) -> Ints:
+    return np.where(may_reassure | (np.array(labels)[stops] == alarming(labels)), stops, NO_LABEL)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from reliability.hedging.labels import followed_labels
 from reliability.models.registry import model_named
 from reliability.physicians.baseline import Baseline
 
@@ -100,6 +103,11 @@ class Assessment:
     @property
     def as_given(self) -> dict[str, str | float]:
         return {**self.findings, **self.bounds}
+
+    @property
+    def followed(self) -> str:
+        """The label whose probability is shown."""
+        return list(self.probabilities)[followed_labels(np.array([list(self.probabilities.values())]))[0]]
 
     @property
     def model_title(self) -> str:

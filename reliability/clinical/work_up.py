@@ -79,13 +79,8 @@ def work_up(
     method, epsilon = Method.of(model), checked_epsilon(epsilon)
     foreseen = work_up_models(cohort, values, method, epsilon)
     needed = sorted({fields for looks in foreseen.values() for fields in looks.values()})
-    models = dict(
-        zip(
-            needed,
-            parallel_map(lambda each, report: prepare(cohort, each, method, progress=report), needed, progress),
-            strict=True,
-        )
-    )
+    fitted = parallel_map(lambda each, report: prepare(cohort, each, method, progress=report), needed, progress)
+    models = dict(zip(needed, fitted, strict=True))
     stages = np.array([only_fields(values, known_by(cohort, step)) for step in foreseen])
     # With any later steps that only the physicians' rule can use.
     stages[-1] = values
@@ -97,7 +92,7 @@ def work_up(
         (result,) = assessments(own, patient, predictions, epsilon)
         levels = _levels([models[fields] for fields in dict.fromkeys(looks.values())], epsilon)
         may_reassure = ~patient.opinion.would_test & (not result.flags)
-        (label,) = permitted_stops(stopping_label(predictions, levels, epsilon), len(cohort.labels), may_reassure)
+        (label,) = permitted_stops(stopping_label(predictions, levels, epsilon), cohort.labels, may_reassure)
         answers[step] = result, None if label == NO_LABEL else cohort.labels[label]
     return tuple(
         WorkUpStep(step, int(np.isfinite(values[list(fields)]).sum()), len(fields), *answers.get(step, (None, None)))

@@ -118,9 +118,10 @@ def evaluate(
     else:
         scored = score_second_cohort(cohort, test, method, epsilon, prior, progress)
         like = "the first" if local is None else "the local patients"
-        notes.append(f"The guarantee on the sets holds only if the second cohort is like {like}.")
+        if test is not local:
+            notes.append(f"The guarantee on the sets holds only if the second cohort is like {like}.")
         if absent := scored.unrecorded(cohort):
-            notes.append(f"Not recorded in the second cohort, so left out of the model: {', '.join(absent)}.")
+            notes.append(f"Not recorded in {test.definition.title}, so left out of the model: {', '.join(absent)}.")
 
     y, right, sizes = scored.y, scored.right, scored.sets.sum(axis=1)
     auc = scored.auc()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from reliability.cohorts.alignment import aligned, count_copies
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import COHORT, LOCAL, Definition
 from reliability.cohorts.encoding import only_fields, usable_fields
+from reliability.cohorts.peers import peers_to_rule_out
 from reliability.cohorts.setting import ChosenSetting, chosen_setting, settings_of
 from reliability.errors import InputError
 from reliability.evaluation.metrics import Estimate, Roc, auc_estimate, diagnostic_auc, roc
@@ -27,6 +29,7 @@ from reliability.hedging.resampling.splitter import FOLDS, ROTATIONS, Splitter
 from reliability.parallel import Progress, silent, stage
 from reliability.physicians.baseline import baseline_course, cohort_course, has_tables
 from reliability.physicians.course import Course, each_from_its_fold
+from reliability.words import counted
 
 _MOST_EFFORT = 5
 _MOST_MODELS = 120
@@ -61,6 +64,12 @@ class ScoredCohort:
     baseline_label: Ints
     """The label that the 0.9 / 0.1 rule settles on, or NO_LABEL."""
     notes: tuple[str, ...]
+    learned_from: int
+    """The rows on which the model that most patients had was trained."""
+    too_few_to_rule_out: tuple[str, ...]
+    """The labels that no model had enough peers with."""
+    borrowers: int
+    """Patients who were scored by the model of another pattern of gaps."""
 
     def auc(self, label: int | None = None, among: Bools | slice = slice(None)) -> Estimate | None:
         """The diagnostic AUC, or that of one label against the rest."""
@@ -109,7 +118,7 @@ class ScoredCohort:
         return tuple(field.label for field, absent in each if absent and not field.rule_only)
 
 
-def baseline_title(cohort: Cohort) -> str:
+def baseline_short_name(cohort: Cohort) -> str:
     return PHYSICIANS if has_tables(cohort) else "Simple Bayes"
 
 
@@ -130,10 +139,13 @@ class _Answers:
     method: str
     threshold: float | None
     notes: list[str]
+    learned_from: int
+    peers: Ints
 
 
-def _about(model: FindingsModel) -> tuple[str, float | None, list[str]]:
-    return model.description, model.calibrated.threshold.value, model_notes(model)
+def _about(model: FindingsModel) -> tuple[str, float | None, list[str], int, Ints]:
+    predictor, threshold = model.calibrated.predictor, model.calibrated.threshold.value
+    return model.description, threshold, model_notes(model), len(predictor.fit.y), predictor.ranking.peer_counts()
 
 
 def score_cohort(
@@ -173,19 +185,12 @@ def score_cohort(
 
     answers = [each for of_route in for_each_route(answer, routes, progress) for each in of_route]
     note = (
-        f"The gaps fall in too many patterns to train a model for each, so {borrowers:,} patients were scored by the "
-        "model of the nearest pattern."
+        "The gaps fall in too many patterns to train a model for each, so the model of the nearest pattern scored "
+        f"{counted(borrowers, 'patient')}."
     )
+    notes = [note] * bool(borrowers)
     return _scored(
-        cohort.definition,
-        cohort,
-        cohort.values,
-        values,
-        cohort.outcome,
-        answers,
-        course,
-        epsilon,
-        [note] * bool(borrowers),
+        cohort.definition, cohort, cohort.values, values, cohort.outcome, answers, course, epsilon, notes, borrowers
     )
 
 
@@ -276,6 +281,7 @@ def _scored(
     course: Course,
     epsilon: float,
     notes: list[str],
+    borrowers: int = 0,
 ) -> ScoredCohort:
     """`values`, those `seen`, `y` and `course` are for all of `source`'s patients, in the terms of `definition`."""
     positions = np.concatenate([each.positions for each in answers])
@@ -288,6 +294,7 @@ def _scored(
         )
     )
     oversight = oversee(definition, seen[kept], predictions, course.opinion[kept], epsilon)
+    most_peers = np.max([each.peers for each in answers], axis=0)
     if unscored := len(source) - len(kept):
         notes = [
             *notes,
@@ -312,4 +319,7 @@ def _scored(
         baseline_discriminants=course.discriminants[kept],
         baseline_label=course.reliable_label[kept],
         notes=(*notes, *(note for note in main.notes if all(note in each.notes for each in answers))),
+        learned_from=main.learned_from,
+        too_few_to_rule_out=tuple(compress(definition.outcome.labels, most_peers < peers_to_rule_out(epsilon))),
+        borrowers=borrowers,
     )

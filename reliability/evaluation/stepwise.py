@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability.arrays import Bools, Floats, Ints
+from reliability.arrays import Bools, Floats
 from reliability.clinical.fitting.method import Method
 from reliability.clinical.oversight import permitted_stops
 from reliability.clinical.steps import check_work_up, fields_by_step, step_fields
@@ -12,6 +12,7 @@ from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.metrics import Estimate, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, score_cohort
 from reliability.hedging.conformal import checked_epsilon
+from reliability.hedging.labels import followed_labels
 from reliability.hedging.resampling.splitter import Splitter, each_fold
 from reliability.hedging.stopping import stopping_label, stopping_levels
 from reliability.hedging.verdict import NO_LABEL
@@ -61,6 +62,7 @@ class SexCalibration:
 
 @dataclass(frozen=True)
 class Stepwise:
+    outcome: str
     labels: tuple[str, ...]
     method: str
     epsilon: float
@@ -104,7 +106,7 @@ def evaluate_stepwise(
     for step, scored, recorded in zip(so_far, looks, had, strict=True):
         stop_with, sure_of = np.full((2, len(y)), NO_LABEL)
         stops = stopping_label(scored.predictions, levels[scored.positions], epsilon)
-        stop_with[scored.positions] = permitted_stops(stops, len(cohort.labels), scored.may_reassure)
+        stop_with[scored.positions] = permitted_stops(stops, cohort.labels, scored.may_reassure)
         sure_of[scored.positions], lost_at_end[scored.positions] = scored.baseline_label, ~scored.covered
         settled = recorded & ~stopped & (stop_with != NO_LABEL)
         sure = recorded & ~baseline_stopped & (sure_of != NO_LABEL)
@@ -122,7 +124,9 @@ def evaluate_stepwise(
     by_label = tuple(error(label, own) for k, label in enumerate(cohort.labels) if (own := seen & (y == k)).any())
     overall = error(None, seen)
     figures = overall.n, tuple(steps), overall, by_label, tuple(by_sex)
-    return Stepwise(cohort.labels, looks[-1].method, epsilon, *figures, not has_tables(cohort))
+    return Stepwise(
+        cohort.definition.outcome.column, cohort.labels, looks[-1].method, epsilon, *figures, not has_tables(cohort)
+    )
 
 
 def _cross_fitted_levels(
@@ -150,7 +154,7 @@ def _calibration_by_sex(cohort: Cohort, step: str, scored: ScoredCohort, recorde
     index = next((index for index, field in enumerate(fields) if set(map(str.lower, field.levels)) == _SEXES), None)
     if index is None:
         return []
-    about: Ints = np.ones_like(scored.y) if len(scored.labels) == 2 else scored.predictions.diagnosis
+    about = followed_labels(scored.predictions.probabilities)
     predicted, happened = scored.predictions.probabilities[np.arange(len(about)), about], scored.y == about
     return [
         SexCalibration(step, sex, int(members.sum()), float(predicted[members].mean()), _rate(happened[members]))

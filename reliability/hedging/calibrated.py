@@ -186,24 +186,24 @@ class CalibratedModel:
 def calibrated_model(
     train: Train,
     X: Floats,
-    teaches: Bools,
+    train_mask: Bools,
     ranking: Ranking,
     splitter: Splitter,
     shares: Floats,
     plan: Plan,
     progress: Progress = silent,
 ) -> CalibratedModel:
-    """Train on the rows of X that `teaches` marks, and calibrate among those that `ranking` counts, to `shares`."""
+    """Train on the rows of X that `train_mask` marks, and calibrate among those that `ranking` counts, to `shares`."""
     y, splitter = ranking.y, splitter.within(ranking.counted).within(ranking.strata)
-    predictor = conformal_predictor(train, X, ranking, splitter, plan, teaches)
+    predictor = conformal_predictor(train, X, ranking, splitter, plan, train_mask)
     progress(0.1)
     if isinstance(predictor, SplitConformal):
         cross_fit = CrossFit.held_out(predictor.fit, X, predictor.held, plan.batch)
     elif plan.resampling == "leave-one-out":
         cross_fit = CrossFit.leave_one_out(predictor.fit, np.arange(len(y)), plan.batch)
     else:
-        cross_fit = CrossFit.in_folds(train, X, y, splitter.folds(plan.folds), plan.batch, teaches)
-    (taught,) = teaches.nonzero()
+        cross_fit = CrossFit.in_folds(train, X, y, splitter.folds(plan.folds), plan.batch, train_mask)
+    (taught,) = train_mask.nonzero()
     rows, reference = cross_fit.rows, taught[splitter.among(taught).sample(_REFERENCE_ROWS)]
     own, folds = ranking.among(rows), splitter.among(rows).folds()
     outputs = cross_fit.outputs(predictor.fit, X[reference], stage(progress, 0.1, 0.5))

@@ -27,7 +27,7 @@ def recalibrated(calibrations: Calibrations, outputs: Floats, y: Ints, peers: Bo
     """On the local patients, whom the model has not seen. The arguments are as for `calibrate`."""
     if can_calibrate(y[peers], shares.shape[1]):
         return replace(calibrations, whole=calibrate(outputs, y, None, peers, shares, 1).whole)
-    return replace(calibrations, whole=replace(calibrations.whole, misfit=_UNCHECKED))
+    return replace(calibrations, whole=replace(calibrations.whole, misfit=max(calibrations.whole.misfit, _UNCHECKED)))
 
 
 def localised(model: CalibratedModel, X: Floats, ranking: Ranking, shares: Floats) -> CalibratedModel:

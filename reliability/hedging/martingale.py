@@ -22,8 +22,14 @@ class Martingale:
 
     log10_capital: Floats
     """(steps,): after each p-value. The capital itself overflows on a long drift."""
-    first_alarm: int | None
-    """The index of the first step at which the capital reached `ALARM`, if it ever did."""
+
+    def first_reaching(self, capital: float) -> int | None:
+        """The index of the first step with this much, if there is one."""
+        return next(map(int, np.flatnonzero(self.log10_capital >= math.log10(capital))), None)
+
+    @property
+    def first_alarm(self) -> int | None:
+        return self.first_reaching(ALARM)
 
 
 def simple_jumper(p_values: ArrayLike, jump_rate: float = 0.01) -> Martingale:
@@ -39,6 +45,4 @@ def simple_jumper(p_values: ArrayLike, jump_rate: float = 0.01) -> Martingale:
         raise InputError(Problem("a p-value is from 0 to 1.", row=int(outside[0]) + 1, value=str(p[outside[0]])))
     if not 0 <= jump_rate <= 1:
         raise InputError(Problem("the jump rate is from 0 to 1.", value=str(jump_rate)))
-    log10_capital = log_capital(np.ascontiguousarray(p), BETS, float(jump_rate)) / math.log(10)
-    alarms = np.flatnonzero(log10_capital >= math.log10(ALARM))
-    return Martingale(log10_capital, int(alarms[0]) if len(alarms) else None)
+    return Martingale(log_capital(np.ascontiguousarray(p), BETS, float(jump_rate)) / math.log(10))

@@ -99,11 +99,11 @@ Predictor = FullConformal | SplitConformal
 
 
 def conformal_predictor(
-    train: Train, X: Floats, ranking: Ranking, splitter: Splitter, plan: Plan, teaches: Bools
+    train: Train, X: Floats, ranking: Ranking, splitter: Splitter, plan: Plan, train_mask: Bools
 ) -> Predictor:
-    """Only a row that `teaches` is trained on. Every row that `ranking` counts must be one."""
+    """Only the rows of `train_mask` are trained on. Every row that `ranking` counts must be one."""
     held = splitter.calibration_rows(plan.rotation) if plan.resampling == "split" else np.arange(0)
-    trained = np.setdiff1d(np.flatnonzero(teaches), held)
+    trained = np.setdiff1d(np.flatnonzero(train_mask), held)
     fit = train(X[trained], ranking.y[trained])
     if plan.resampling != "split":
         return FullConformal(fit, X, ranking.strata, trained, ranking.among(trained), plan.batch)

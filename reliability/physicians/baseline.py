@@ -12,6 +12,7 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition.baseline_tables import Advice, Prior
 from reliability.cohorts.setting import ChosenSetting, chosen_setting
 from reliability.errors import InputError
+from reliability.hedging.labels import alarming, followed_labels
 from reliability.hedging.verdict import NO_LABEL
 from reliability.physicians.course import Course, Score
 from reliability.physicians.published import table_course
@@ -56,8 +57,8 @@ class Baseline:
     """It had settled on a reassuring answer, and a red flag took that away."""
 
     def flagged(self) -> "Baseline":
-        """Under a red flag only the positive one of two labels can stand: any other answer would reassure."""
-        if self.diagnosis is None or (len(self.probabilities) == 2 and self.diagnosis == self.about):
+        """Under a red flag no reassuring answer can stand."""
+        if self.diagnosis in (None, alarming(tuple(self.probabilities))):
             return self
         return replace(self, verdict="uncertain", diagnosis=None, withheld=True)
 
@@ -85,8 +86,9 @@ def cohort_course(cohort: Cohort, routes: Mapping[tuple[int, ...], Ints], values
 
 def patient_baselines(course: Course, labels: tuple[str, ...]) -> list[Baseline]:
     baselines, would_test = [], course.opinion.would_test.tolist()
+    followed = followed_labels(course.probabilities).tolist()
     for row, (probabilities, sure_of) in enumerate(zip(course.probabilities, course.reliable_label, strict=True)):
-        about = 1 if len(labels) == 2 else int(probabilities.argmax())
+        about = followed[row]
         steps = []
         for stage in course.stages:
             low, high, ratio = float(stage.low[row, about]), float(stage.high[row, about]), float(stage.ratios[row])

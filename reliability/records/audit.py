@@ -28,7 +28,6 @@ class LabelAudit:
     epsilon: float | None
     """The mean of those at which they were answered."""
     loses_too_many: bool
-    highest_log10_capital: float
     alarm_after: int | None
     """How many of them it took to sound the alarm."""
     alarm_at: str | None
@@ -50,6 +49,7 @@ class AnswerAudit:
 
 @dataclass(frozen=True, eq=False)
 class Audit:
+    outcome: str
     kept: int
     confirmed: int
     first_at: str | None
@@ -81,6 +81,7 @@ def audit(follow_up: FollowUp) -> Audit:
     given = [table["diagnosis"] == label for label in labels]
     level = ALARM * len(labels)
     return Audit(
+        outcome=follow_up.cohort.definition.outcome.column,
         kept=len(rows),
         confirmed=int(known.sum()),
         first_at=table["kept_at"][0] if rows else None,
@@ -113,8 +114,8 @@ def _of_label(label: str, table: dict[str, Any], known: Bools, level: float) -> 
     # A record keeps its random number, so that a later record or a deletion does not redraw the past.
     shares = np.random.default_rng(0).random(ids.max(initial=0) + 1)[ids].tolist()
     ranks = map(Rank, *(own[name] for name in Rank._fields))
-    capital = simple_jumper(online_p_values(zip(own["model"], ranks, shares, strict=True))).log10_capital
-    alarms = np.flatnonzero(capital >= np.log10(level)).tolist()
+    martingale = simple_jumper(online_p_values(zip(own["model"], ranks, shares, strict=True)))
+    alarm = martingale.first_reaching(level)
     return LabelAudit(
         label=label,
         n=len(losses),
@@ -122,11 +123,10 @@ def _of_label(label: str, table: dict[str, Any], known: Bools, level: float) -> 
         lost=rate_estimate(losses),
         epsilon=epsilon,
         loses_too_many=loses_too_many(losses, epsilon or 0.0),
-        highest_log10_capital=float(capital.max(initial=0)),
-        alarm_after=alarms[0] + 1 if alarms else None,
-        alarm_at=own["kept_at"][alarms[0]] if alarms else None,
+        alarm_after=None if alarm is None else alarm + 1,
+        alarm_at=None if alarm is None else own["kept_at"][alarm],
         losses=losses,
-        log10_capital=capital,
+        log10_capital=martingale.log10_capital,
     )
 
 

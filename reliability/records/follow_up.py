@@ -93,7 +93,7 @@ class FollowUp:
                     message = "a patient is kept under this reference already. For a later visit, add its date."
                     raise InputError([Problem(message, value=reference), Problem("Nobody was kept this time.")])
                 findings = {name: (value, definition.field(name).unit) for name, value in result.findings.items()}
-                about = self.cohort.labels[1] if len(ranks) == 2 else result.diagnosis
+                about = result.followed
                 given = result.diagnosis, result.reliable, result.epsilon, about, result.probabilities[about]
                 whose = self.key, reference, lookup(reference), _stamp(at), self.store.user
                 record = connection.execute(

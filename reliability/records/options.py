@@ -33,9 +33,15 @@ class ScoredWay:
     lost: dict[str, Estimate | None]
     loses_too_many: bool
 
+    @property
+    def is_exact(self) -> bool:
+        """Ranking among the local patients keeps the guarantee, so any excess of its losses is chance."""
+        return self.way == "local"
+
 
 @dataclass(frozen=True)
 class WayComparison:
+    outcome: str
     n: int
     epsilon: float
     options: tuple[ScoredWay, ...]
@@ -75,8 +81,8 @@ def compare_options(
         lost, single = {label: rate_estimate(own) for label, own in each.losses.items()}, each.sets.sum(axis=1) == 1
         too_many = any(loses_too_many(own, epsilon) for own in each.losses.values())
         options.append(ScoredWay(way, float(errors[way].mean()), float(single.mean()), lost, too_many))
-    sound = [each.way for each in options if not each.loses_too_many or each.way == "local"]
+    sound = [each.way for each in options if each.is_exact or not each.loses_too_many]
     lowest = min((errors[way] for way in sound), key=np.mean)
     excess = {way: errors[way] - lowest for way in sound}
     best = next(way for way, own in excess.items() if own.mean() <= Z_95 * own.std() / np.sqrt(len(own)))
-    return WayComparison(len(here), epsilon, tuple(options), best)
+    return WayComparison(cohort.definition.outcome.column, len(here), epsilon, tuple(options), best)

@@ -40,6 +40,7 @@ class SavedCohorts:
             "notes": cohort.notes,
             "repeats": cohort.repeats,
             "in_codes": sorted(source.in_codes if source else ()),
+            "rows_left_out": (source.broken_rows, source.rows_without_outcome) if source else (),
         }
         content = cohort.definition.title, definition_toml(cohort.definition), json.dumps(about), arrays.getvalue()
         query = "INSERT INTO cohorts (owner, title, definition, about, arrays) VALUES (?, ?, ?, ?, ?)"
@@ -57,7 +58,7 @@ class SavedCohorts:
         title, definition, about, arrays = found[0], parse_definition(found[1].encode()), json.loads(found[2]), found[3]
         with np.load(io.BytesIO(arrays), allow_pickle=False) as stored:
             values, outcome, rows = stored["values"], stored["outcome"], stored["rows"]
-        source = Source((), frozenset(about["in_codes"]), {}, ())
+        source = Source((), frozenset(about["in_codes"]), {}, (), {}, *about.get("rows_left_out", ()))
         return Cohort(
             definition.replace(title=title), values, outcome, rows, (*about["notes"],), about["repeats"], source
         )

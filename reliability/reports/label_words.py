@@ -20,11 +20,6 @@ def outcome_words(definition: Definition) -> list[str]:
     return [label_words(definition.outcome.column, label) for label in definition.outcome.labels]
 
 
-def followed_label(result: Assessment) -> str:
-    """The label whose probability is shown: the disease, of two labels, or else the diagnosis."""
-    return list(result.probabilities)[1] if len(result.probabilities) == 2 else result.diagnosis
-
-
 def worded(result: Assessment) -> Assessment:
     """The assessment with its labels as a sentence needs them. For showing only: exports keep the user's labels."""
     words = {label: label_words(result.outcome, label) for label in result.probabilities}

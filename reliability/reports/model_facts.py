@@ -18,13 +18,14 @@ from reliability.evaluation.stepwise import Stepwise
 from reliability.hedging.verdict import SURE, SURE_AT_LEAST
 from reliability.reports.cohort.tables import by_label, by_step, overview, summary
 from reliability.reports.label_words import outcome_words
-from reliability.reports.numbers import amount, capitalised, chance, counted, level, listed, share
+from reliability.reports.numbers import amount, capitalised, chance, level, share
 from reliability.reports.patient.reasons import turn_words
 from reliability.reports.patient.verdict_words import ASSUMPTION, INTENDED_USE, cohort_line
 from reliability.reports.patient.work_up import STOP_ONLY_WHEN_TOLD
 from reliability.reports.report import ReportTable
 from reliability.reports.studies.stepwise import by_sex_table, miscalibration, stopping_words
 from reliability.version import __version__
+from reliability.words import counted, first_few, listed
 
 _MOST_NAMED = 40
 
@@ -105,7 +106,7 @@ def _mechanism(cohort: Cohort, result: Evaluation) -> dict[str, str]:
         "When": "Whenever findings are entered. A finding that is not known is left out, never guessed.",
         **{name: _inputs(cohort, fields) for name, fields in inputs.items()},
         "For the physicians' rule alone": "; ".join(field.label for field in definition.fields if field.rule_only),
-        "Gaps in the cohort": f"{gaps.any(axis=1).sum():,} of {len(cohort):,} patients lack at least one input.",
+        "Gaps in the cohort": f"Patients who lack at least one input: {gaps.any(axis=1).sum():,} of {len(cohort):,}.",
         "Model type": f"{result.method}.",
     }
 
@@ -122,28 +123,28 @@ def _inputs(cohort: Cohort, fields: tuple[int, ...]) -> str:
         span = f"{amount(np.nanmin(column))} to {amount(np.nanmax(column))} {field.unit or ''}"
         return f"{field.label} ({span.rstrip()})"
 
-    named = [words(cohort.definition.fields[index], cohort.values[:, index]) for index in fields[:_MOST_NAMED]]
-    more = [f"and {len(fields) - _MOST_NAMED:,} more"] if len(fields) > _MOST_NAMED else []
-    return capitalised("; ".join([*named, *more])) + "."
+    named = [words(cohort.definition.fields[index], cohort.values[:, index]) for index in fields]
+    return f"{capitalised(first_few(named, _MOST_NAMED, '; '))}."
 
 
 def _turned(cohort: Cohort, result: Evaluation) -> str:
     directed = sum(field.toward is not None for field in cohort.definition.fields)
     if turns := cohort_turns(cohort, Method(result.model), result.epsilon):
         each = " ".join(turn_words(cohort.definition, turn) for turn in turns)
-        return f"{each} The SVM follows the cohort in this. With two diagnoses, the RVM leaves such a finding out."
+        return f"{each} A model may follow the cohort in this, or leave the finding out: its Reasons view shows which."
     return "The cohort turns no finding against its expected direction." if directed else ""
 
 
 def _warnings(cohort: Cohort, result: Evaluation, stepwise: Stepwise | None) -> dict[str, str]:
     worst = min(result.by_label, key=lambda group: group.accuracy)
-    rare = [group.label for group in result.by_label if 1 / (group.n + 1) > result.epsilon]
+    named = dict(zip(cohort.labels, outcome_words(cohort.definition), strict=True))
+    rare = [named[label] for label in result.patients.too_few_to_rule_out]
     wrong = int((result.patients.reliable & ~result.patients.right).sum())
     marked = int(result.patients.reliable.sum())
     errors = []
     if worst.accuracy < 1:
         errors.append(
-            f"Missed most often: {worst.label}, in {share(1 - worst.accuracy)} of {counted(worst.n, 'patient')}."
+            f"Missed most often: {named[worst.label]}, in {share(1 - worst.accuracy)} of {counted(worst.n, 'patient')}."
         )
     if marked:
         errors.append(f"Wrong though marked reliable: {wrong:,} of {marked:,}.")

@@ -1,8 +1,8 @@
 """Numbers and lists as a reader expects them."""
 
-from collections.abc import Sequence
-
 import numpy as np
+
+from reliability.words import counted
 
 _MORE_DECIMALS = 3
 
@@ -61,14 +61,6 @@ def p_value_text(p_value: float) -> str:
 def tre_text(tre: float) -> str:
     """Many decimals, because an SVM's TREs all lie near 1."""
     return f"{tre:.6f}"
-
-
-def listed(words: Sequence[str], joiner: str = "and") -> str:
-    return f" {joiner} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def patients_in_rows(patients: int, rows: int, kind: str = "patient") -> str:

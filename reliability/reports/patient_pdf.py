@@ -14,6 +14,7 @@ from reliability.reports.patient.verdict_words import (
     chance_with_interval,
     checks,
     cohort_line,
+    label_state,
     scope_line,
     setting_line,
     verdict,
@@ -62,13 +63,8 @@ def _heading(text: str) -> Block:
 
 
 def _diagnoses(result: Assessment) -> list[str]:
-    def state(label: str) -> str:
-        if label in result.too_few_to_rule_out:
-            return "too few patients to rule out"
-        return "possible" if label in result.prediction_set else "ruled out"
-
     return [
-        f"{label}: {state(label)}; probability {chance_with_interval(result, label)}; "
+        f"{label}: {label_state(result, label)}; probability {chance_with_interval(result, label)}; "
         f"p-value {p_value_text(result.p_values[label])}"
         for label in sorted(result.probabilities, key=lambda label: -result.probabilities[label])
     ]

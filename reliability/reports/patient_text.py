@@ -8,7 +8,6 @@ from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition
 from reliability.cohorts.definition.fields import Field
-from reliability.reports.numbers import listed
 from reliability.reports.patient.figure_words import card_line, cards
 from reliability.reports.patient.verdict_words import (
     INTENDED_USE,
@@ -19,6 +18,7 @@ from reliability.reports.patient.verdict_words import (
     verdict,
 )
 from reliability.version import __version__
+from reliability.words import listed
 
 
 def value_text(field: Field, value: str | float, units: Mapping[str, str] = NO_UNITS, digits: int = 6) -> str:

@@ -75,6 +75,8 @@ class Report:
     """With a row for each patient. They are exported as files, and never shown."""
     outline: tuple[Topic, ...] = ()
     """Where a document has another order than `parts`."""
+    warning: str = ""
+    """It stands out, before the summary."""
 
 
 def decimal(estimate: Estimate | float | None) -> str:

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from reliability.errors import Problem
 from reliability.tables import limits
 from reliability.tables.cells import Cell, is_missing, is_number, text
+from reliability.words import first_few
 
 Row = Sequence[Cell]
 Rows = dict[int, Row]  # by spreadsheet row number
@@ -36,8 +37,7 @@ class Layout:
 def name_rows(numbers: Iterable[int]) -> str:
     """'row 4', 'rows 4, 7', or the first few and how many more."""
     rows = list(numbers)
-    more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:5]))}{more}"
+    return f"row{'s' * (len(rows) > 1)} {first_few(list(map(str, rows)), 5)}"
 
 
 def find_layout(grid: Sequence[Row], merged: Iterable[tuple[int, int, int]] = ()) -> Layout:

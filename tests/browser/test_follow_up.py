@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from reliability import FollowUp, assess, load_cohort, open_store
 from reliability.paths import DATA
 from reliability.records.audit import audit
+from reliability.reports.clinic.audit import audit_report
 from reliability.reports.files import csv_text
-from reliability.reports.follow_up import audit_report
 from tests.browser import harness
 from tests.browser.actions import (
     assert_shows,
@@ -73,8 +73,8 @@ def test_the_whole_loop_across_a_restart(page, tmp_path):
         press(page, "Load an example")
         assert_shows(page, assess(CAD, EXAMPLE))
         go_to(page, "How is it doing here?")
-        summary = audit_report(audit(follow_up)).summary
-        assert summary[0].startswith("Alarm") and all(sentence in main_text(page) for sentence in summary)
+        report, shown = audit_report(audit(follow_up)), main_text(page)
+        assert report.warning.startswith("Alarm") and all(each in shown for each in (report.warning, *report.summary))
         press(page, "Use the local prevalence")
         assert_shows(page, assess(CAD, EXAMPLE, prevalence=0.745))
         go_to(page, "How is it doing here?")

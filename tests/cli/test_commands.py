@@ -251,3 +251,19 @@ def test_evaluate_takes_local_patients_from_a_file(hedgedx):
     assert [each["error_rate"] for each in json.loads(shown.out)["by_label"]] == [
         each.error_rate for each in expected.by_label
     ]
+
+
+@pytest.mark.parametrize(
+    "command", ["assess p.csv", "evaluate", "study online", "follow-up waiting", "follow-up export"]
+)
+def test_no_command_writes_over_the_store_that_it_is_given(hedgedx, tmp_path, command):
+    assert hedgedx("follow-up", "start", "--store", "other").status == 0
+    before = (tmp_path / "other").read_bytes()
+    run = hedgedx(*command.split(), "--store", "other", "--output", "other", p="age\n50")
+    assert run.status == 2 and "one of the inputs" in run.err and (tmp_path / "other").read_bytes() == before
+
+
+@pytest.mark.parametrize("option", ["--store=other", "--port=9000", "--settings=s.toml", "--address=localhost"])
+def test_an_option_of_the_app_before_a_command_is_refused_and_not_dropped(hedgedx, option):
+    run = hedgedx(option, "data", "list")
+    assert run.status == 2 and option.partition("=")[0] in run.err and not run.out

@@ -39,6 +39,7 @@ OWN = "--cohort 'my patients.csv' --definition cad"
         f"measures {OWN} --protocol paper --seed 3 --gamma 0.01 --resamples 50",
         f"physicians {OWN} --model rvm --prior esc-2019 --resamples 50",
         f"settings {OWN} --vary C --values 0.3 --values 3 --no-label-conditional --resamples 50",
+        f"settings {OWN} --kernel linear --vary degree --values 2 --gamma 0.01 --degree 4 --resamples 50",
         "online --cohort new-thyroid --positive Normal --ignore thyroxine --seed 5",
         "drift --cohort arrays.npz --gene-filter --split",
         "examples --cohort arrays.npz --split --examples 1",

@@ -106,7 +106,7 @@ def test_evaluate_says_whom_it_could_not_score_as_a_clinician_would(monkeypatch)
     monkeypatch.setattr(scored, "_MOST_MODELS", 4)
     result = evaluate(with_gaps(gaps))
     assert result.n == 300 - gaps.all(axis=1).sum() < 300
-    assert f"so {np.sum(gaps.sum(axis=1) == 2)} patients were scored by the model of the nearest" in result.notes[0]
+    assert f"the model of the nearest pattern scored {np.sum(gaps.sum(axis=1) == 2)} patients" in result.notes[0]
     assert result.notes[1].startswith("Not scored")
 
 

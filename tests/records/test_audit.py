@@ -13,7 +13,7 @@ from reliability.cohorts.patients import describe_findings
 from reliability.records.audit import audit
 from reliability.records.options import compare_options
 from reliability.records.ranks import Rank, online_p_values
-from reliability.reports.follow_up import audit_report
+from reliability.reports.clinic.audit import audit_report
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 
@@ -54,7 +54,7 @@ def test_the_figures_at_long_beach_are_those_of_the_answers_given(long_beach):
 
 def test_the_alarm_sounds_at_long_beach(long_beach):
     result = audit(long_beach[0])
-    assert result.by_label[0].alarm_after and audit_report(result).summary[0].startswith("Alarm")
+    assert result.by_label[0].alarm_after and audit_report(result).warning.startswith("Alarm")
 
 
 def test_the_martingale_is_that_of_ranks_among_the_cohort_and_earlier_patients(long_beach):

@@ -10,8 +10,8 @@ from reliability.clinical.assessment import assess_values
 from reliability.records.follow_up import everything
 from reliability.records.outcomes_file import outcome_rows
 from reliability.records.saved_cohorts import SavedCohorts
+from reliability.reports.clinic.sheets import records_sheet, waiting_sheet
 from reliability.reports.files import csv_bytes, xlsx_bytes
-from reliability.reports.follow_up import records_sheet, waiting_sheet
 from reliability.tables.table import read_table
 from tests.tables import table_of
 

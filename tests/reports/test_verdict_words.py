@@ -44,7 +44,9 @@ def test_labels_with_too_few_patients_stand_apart_from_the_differential(examples
     shares = {"A": 0.6, "B": 0.3, "Rare": 0.05, "D": 0.05}
     intervals = dict.fromkeys(shares, (0.01, 0.7))
     many = replace(examples[2], diagnosis="A", probabilities=shares, prevalence=shares, probability_intervals=intervals)
-    words = verdict(replace(many, prediction_set=("A", "B", "Rare"), too_few_to_rule_out=("Rare",)))
+    result = replace(many, prediction_set=("A", "B", "Rare"), too_few_to_rule_out=("Rare",))
+    words = verdict(result)
+    assert checks(result)[0].finding == "3 remain, 1 of them for want of patients"
     assert words.headline == "2 diagnoses remain possible: A and B."
     assert "Too few patients in the cohort to rule out: Rare." in words.sentences
     words = verdict(replace(many, prediction_set=tuple(shares), too_few_to_rule_out=tuple(shares)))

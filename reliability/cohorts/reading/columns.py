@@ -24,6 +24,7 @@ from reliability.errors import InputError, Problem
 from reliability.tables.cells import Cell, is_missing, is_number, key, number, text
 from reliability.tables.question import GAPS, NEW, Interview, Question
 from reliability.tables.table import Table
+from reliability.words import first_few
 
 Role = Literal["training", "scored", "patients"]
 """What a table is read as: the cohort to learn from, a second cohort, or a list."""
@@ -136,8 +137,7 @@ def unused_notes(unused: Sequence[str], unrecognised: Sequence[str]) -> list[str
 
 
 def quote(names: Sequence[str], most: int = 15) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f"'{name}'" for name in names[:most]) + more
+    return first_few([f"'{name}'" for name in names], most)
 
 
 def _ask_coding(definition: Definition, problem: str | Problem) -> Question:

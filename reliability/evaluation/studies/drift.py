@@ -101,16 +101,14 @@ def _by_date(cohort: Cohort, date: str | None) -> tuple[Cohort, int]:
 
 def _second_cohort(columns: dict[str, Floats], known: int, by_model: Martingale, seed: int) -> SecondCohort:
     generator = np.random.default_rng([_STREAM, seed])
-    by_column = {name: simple_jumper(_ranks(column, known, generator)) for name, column in columns.items()}
+    by_column = {name: simple_jumper(_online_p_values(column, known, generator)) for name, column in columns.items()}
     capitals = np.array([each.log10_capital for each in (by_model, *by_column.values())])
     stakes = np.array([0.5, *[0.5 / len(columns)] * len(columns)])
     overall = logsumexp(capitals * np.log(10), axis=0, b=stakes[:, None]) / np.log(10)
-    return SecondCohort(
-        by_column, Martingale(overall, next(map(int, np.flatnonzero(overall >= np.log10(ALARM))), None))
-    )
+    return SecondCohort(by_column, Martingale(overall))
 
 
-def _ranks(column: Floats, known: int, generator: np.random.Generator) -> Floats:
+def _online_p_values(column: Floats, known: int, generator: np.random.Generator) -> Floats:
     """Each later value's smoothed p-value among the recorded values before it. A gap gets ½, which moves no bet."""
     recorded, positions, parts = np.isfinite(column), np.arange(len(column)), []
     for batch in batches(len(column) - known, len(column)):

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import rel_entr
 
 from reliability.arrays import Bools, Floats, Ints
 from reliability.clinical.fitting.method import Method
@@ -12,9 +11,9 @@ from reliability.cohorts.cohort import Cohort
 from reliability.errors import checked_choice
 from reliability.evaluation.bootstrap import RESAMPLES, Draws, bootstrap, checked_resamples, shares
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
-from reliability.evaluation.scored import baseline_title, score_cohort
+from reliability.evaluation.scored import baseline_short_name, score_cohort
 from reliability.hedging.measures.auc import auc
-from reliability.hedging.measures.threshold import best_threshold, cross_fitted_passes
+from reliability.hedging.measures.threshold import best_threshold, cross_fitted_passes, information_gain
 from reliability.hedging.verdict import NO_LABEL
 from reliability.parallel import Progress, parallel_map, silent, stage
 
@@ -77,6 +76,7 @@ class Figures:
 @dataclass(frozen=True, eq=False)
 class MeasureComparison:
     protocol: str
+    outcome: str
     labels: tuple[str, ...]
     methods: tuple[str, ...]
     baseline: str
@@ -120,7 +120,7 @@ def compare_measures(
         )[0]
         for each, span in zip(methods, pairwise((0, 0.7, 0.8, 0.85)), strict=True)
     )
-    baseline = baseline_title(cohort)
+    baseline = baseline_short_name(cohort)
     measures = (
         Measure(baseline, svm.baseline_re, svm.baseline_right, svm.folds, svm.baseline_label != NO_LABEL),
         Measure("SVM RE", svm.re, svm.right, svm.folds),
@@ -142,6 +142,7 @@ def compare_measures(
     best, next_best = sorted(own, key=lambda name: -own[name].figures[-1, _GAIN, 0])[:2]
     return MeasureComparison(
         protocol=protocol,
+        outcome=cohort.definition.outcome.column,
         labels=labels,
         methods=(svm.method, incremental.method),
         baseline=baseline,
@@ -178,10 +179,9 @@ def class_shares(right: Bools, passes: Bools, members: Bools) -> tuple[Estimate 
 
 def gains(passes: Bools, right: Bools, counts: Ints | int = 1) -> Floats:
     """The bits that each column of `passes` tells of being right; 0 if the marked are no more accurate."""
-    table = np.array([[(side * counts)[rows].sum(axis=0) for rows in (right, ~right)] for side in (passes, ~passes)])
-    total = table.sum(axis=(0, 1))
-    bits = rel_entr(table, table.sum(axis=0) * table.sum(axis=1, keepdims=True) / total).sum(axis=(0, 1)) / np.log(2)
-    return np.where(table[0, 0] * table[1, 1] > table[0, 1] * table[1, 0], bits / total, 0.0)
+    drawn = np.broadcast_to(counts, passes.shape)
+    marked = passes * drawn
+    return information_gain(marked.sum(axis=0), marked[right].sum(axis=0), drawn.sum(axis=0), drawn[right].sum(axis=0))
 
 
 def _figures(measure: Measure, counts: Ints, y: Ints, n_labels: int, protocol: str) -> Floats:

@@ -9,7 +9,7 @@ from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.bootstrap import RESAMPLES, bootstrap, checked_resamples, shares
 from reliability.evaluation.metrics import Estimate, diagnostic_auc, rate_estimate
-from reliability.evaluation.scored import ScoredCohort, baseline_title, score_cohort
+from reliability.evaluation.scored import ScoredCohort, baseline_short_name, score_cohort
 from reliability.hedging.measures.auc import macro_auc
 from reliability.hedging.resampling.splitter import each_fold
 from reliability.hedging.verdict import NO_LABEL
@@ -56,7 +56,10 @@ class Disagreement:
 @dataclass(frozen=True, eq=False)
 class AgainstPhysicians:
     method: str
+    outcome: str
     n: int
+    baseline: str
+    """Its name among the `aucs`."""
     estimated: bool
     """The cohort has no published tables, so simple Bayes stands in, and the model is not given its log-odds."""
     physicians: tuple[Settled, ...]
@@ -130,14 +133,16 @@ def against_physicians(
 
     return AgainstPhysicians(
         method=first.method,
+        outcome=cohort.definition.outcome.column,
         n=len(y),
+        baseline=baseline_short_name(cohort),
         estimated=not has_tables(cohort),
         physicians=summary(0),
         contenders=tuple(
             Contender(name, summary(index), summary(index + len(entries)))
             for index, name in enumerate(entries, start=1)
         ),
-        aucs={baseline_title(cohort): diagnostic_auc(first.baseline_discriminants, y)}
+        aucs={baseline_short_name(cohort): diagnostic_auc(first.baseline_discriminants, y)}
         | {name: scored.auc() for name, scored in models.items()},
         input_gain=input_gain,
         disagreements=_disagreements(first),

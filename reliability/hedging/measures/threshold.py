@@ -46,16 +46,20 @@ def _best_thresholds(reliability: Floats, right: Bools, subsets: Bools) -> list[
     upper = subsets.cumsum(axis=1)[:, tie_ends]
     upper_right = (subsets & right[order]).cumsum(axis=1)[:, tie_ends]
     total, total_right = upper[:, -1:], upper_right[:, -1:]
-    lower, lower_right = total - upper, total_right - upper_right
-
-    gains = _bits(total, total_right) - _bits(upper, upper_right) - _bits(lower, lower_right)
-    gains = np.where(upper_right * lower > lower_right * upper, gains / np.maximum(total, 1), 0.0)
+    gains = information_gain(upper, upper_right, total, total_right)
     return [
         Threshold(float(values[tie_ends][gain.argmax()]), float(gain.max()))
         if gain.max() > 0
         else Threshold(None, 0.0, faultless=bool(count == count_right > 0))
         for gain, count, count_right in zip(gains, total[:, 0], total_right[:, 0], strict=True)
     ]
+
+
+def information_gain(upper: Ints, upper_right: Ints, total: Ints, total_right: Ints) -> Floats:
+    """In bits, from how many are above a cut and right, and how many in all. 0 unless those above are more accurate."""
+    lower, lower_right = total - upper, total_right - upper_right
+    bits = _bits(total, total_right) - _bits(upper, upper_right) - _bits(lower, lower_right)
+    return np.where(upper_right * lower > lower_right * upper, bits / np.maximum(total, 1), 0.0)
 
 
 def _bits(count: Ints, right: Ints) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from reliability.arrays import Bools, Floats, Ints
+from reliability.hedging.labels import followed_labels
 from reliability.hedging.measures.auc import placements
 from reliability.hedging.measures.ties import tied
 from reliability.hedging.probability.cross_entropy import CrossEntropy
@@ -138,7 +139,7 @@ def _thinned(outputs: Floats, y: Ints, counted: Bools) -> Bools:
 
 def _misfit(probabilities: Floats, y: Ints) -> float:
     """From the excess of Hosmer and Lemeshow's χ² over its degrees of freedom. Equal probabilities share a band."""
-    followed = np.ones_like(y) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
+    followed = followed_labels(probabilities)
     risk = probabilities[np.arange(len(y)), followed]
     count = np.clip(len(y) // _PATIENTS_A_BAND, 3, _MOST_BANDS)
     _, band = np.unique((count * placements(risk, risk)).astype(np.intp), return_inverse=True)

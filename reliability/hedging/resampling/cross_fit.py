@@ -40,13 +40,13 @@ class CrossFit:
 
     @classmethod
     def in_folds(
-        cls, train: Train, X: Floats, y: Ints, folds: Ints, batch: int, teaches: Bools | bool = True
+        cls, train: Train, X: Floats, y: Ints, folds: Ints, batch: int, train_mask: Bools | bool = True
     ) -> "CrossFit":
-        """Every row is tried, but only one that `teaches` is trained on."""
+        """Every row is tried, but only those of `train_mask` are trained on."""
 
         def fit_without(held: Bools) -> Callable[[], Fit]:
             def fit() -> Fit:
-                return train(X[~held & teaches], y[~held & teaches])
+                return train(X[~held & train_mask], y[~held & train_mask])
 
             return cache(fit) if len(y) <= _KEPT_UP_TO else fit
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
+from reliability.arrays import Bools, Ints
 from reliability.evaluation.metrics import Estimate, Roc
 from reliability.reports.charts.series import against_the_diagonal, line
+from reliability.reports.label_words import label_words
 from reliability.reports.report import Chart
 
 
@@ -36,3 +40,10 @@ def diagnostic_roc_chart(title: str, curves: Mapping[str, Roc | None]) -> Chart 
 def reliability_roc_chart(title: str, curves: Mapping[str, Roc | None]) -> Chart | None:
     meaning = "How well each measure tells its own right diagnoses from its wrong ones, as its threshold moves."
     return roc_chart(title, curves, "Wrong diagnoses kept", "Right diagnoses kept", meaning)
+
+
+def reliability_groups(outcome: str, labels: tuple[str, ...], y: Ints) -> dict[str, Bools]:
+    """The patients of each reliability ROC, by name: of two labels each one's, as in the paper, and of more all."""
+    if len(labels) > 2:
+        return {"all patients": np.ones(len(y), dtype=bool)}
+    return {f"true diagnosis {label_words(outcome, labels[label])}": y == label for label in (1, 0)}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 # Okabe and Ito's hues, with the darkest and the lightest drawn toward the middle so that both themes show them.
 COLOURS = ("#1a82c4", "#d55e00", "#009e73", "#cc79a7", "#c98a00", "#56b4e9", "#84888f")
-BLUE, ORANGE, GREEN, PINK, AMBER, SKY, GREY = COLOURS
+BLUE, ORANGE, GREEN, *_, GREY = COLOURS
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
 AREA_OPACITY = 0.18

@@ -7,12 +7,9 @@ import numpy as np
 from reliability.arrays import Bools
 from reliability.evaluation.cohort import Evaluation
 from reliability.evaluation.metrics import Roc, roc
-from reliability.reports.charts.curves import diagnostic_roc_chart, reliability_roc_chart
-from reliability.reports.charts.plot import (
-    Axis,
-    Guide,
-    Plot,
-)
+from reliability.models.registry import MODULES
+from reliability.reports.charts.curves import diagnostic_roc_chart, reliability_groups, reliability_roc_chart
+from reliability.reports.charts.plot import Axis, Guide, Plot
 from reliability.reports.charts.series import line
 from reliability.reports.cohort.tables import cohort_tables, summary
 from reliability.reports.label_words import label_words
@@ -26,12 +23,8 @@ _EPSILONS = np.linspace(0.002, 0.3, 150)
 def cohort_report(results: Sequence[Evaluation]) -> Report:
     """Evaluations of one cohort by different models. Details that suit only one model are the first's."""
     first = results[0]
-    by_name = sorted(results, key=lambda each: each.model, reverse=True)  # Each model keeps its colour.
-    y = first.patients.y
-    if len(first.labels) == 2:
-        groups = {f"true diagnosis {_names(first)[label]}": y == label for label in (1, 0)}
-    else:
-        groups = {"all patients": np.ones(len(y), dtype=bool)}
+    by_name = sorted(results, key=lambda each: list(MODULES).index(each.model))  # So that they keep their colours.
+    groups = reliability_groups(first.outcome, first.labels, first.patients.y)
     charts = [*_diagnostic(first, by_name), _set_sizes(first)]
     charts += [_reliability(f"Reliability ROC: {name}", by_name, members) for name, members in groups.items()]
     overview, *details = cohort_tables(results)

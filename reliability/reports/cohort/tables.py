@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from reliability.evaluation.cohort import BaselineResult, Evaluation, GroupResult
 from reliability.evaluation.metrics import Estimate
 from reliability.reports.label_words import label_words
-from reliability.reports.numbers import capitalised, level, listed, patients_in_rows, share
-from reliability.reports.patient.baseline_words import baseline_name
+from reliability.reports.numbers import capitalised, level, patients_in_rows, share
+from reliability.reports.patient.baseline_words import SURE_WORDS, baseline_name
 from reliability.reports.report import Cell, Column, ReportTable
+from reliability.words import listed
 
 
 def summary(result: Evaluation) -> str:
     patients = patients_in_rows(result.n, result.rows, "simulated patient" if result.simulated else "patient")
     where = f"{patients} of {result.tested_on}" if result.tested_on else f"{patients}, each unseen by its model"
-    each = listed([f"{g.error_rate:.1%} of those with {label_words(result.outcome, g.label)}" for g in result.by_label])
+    each = listed(
+        [f"{share(g.error_rate, 1)} of those with {label_words(result.outcome, g.label)}" for g in result.by_label]
+    )
     reliable = "No diagnosis was marked reliable."
     if result.reliable_accuracy is not None:
         marked, right = share(result.reliable_rate), share(result.reliable_accuracy)
@@ -61,7 +64,7 @@ def overview(results: Sequence[Evaluation]) -> ReportTable:
     shown = len(columns) if len(first.labels) == 2 else -2
     reading = (
         "AUC is the chance that a patient with the diagnosis scores higher than one without: 0.5 is a coin toss, 1 is "
-        "perfect. The baseline is reliable above 90% or below 10%, and gives no set of diagnoses."
+        f"perfect. The baseline counts as marked when {SURE_WORDS}, and gives no set of diagnoses."
     )
     return ReportTable("How each method did", columns[:shown], tuple(row[:shown] for row in rows), reading)
 

@@ -3,7 +3,10 @@
 from reliability.hedging.verdict import SURE
 from reliability.physicians.baseline import Baseline
 from reliability.physicians.course import Score
-from reliability.reports.numbers import chance, chance_range, listed
+from reliability.reports.numbers import chance, chance_range
+from reliability.words import listed
+
+SURE_WORDS = f"its probability of one diagnosis is above {SURE:.0%}"
 
 
 def baseline_name(estimated: bool) -> str:

@@ -23,21 +23,18 @@ from reliability.reports.charts.plot import (
 from reliability.reports.numbers import chance, p_value_text
 from reliability.reports.patient.baseline_words import baseline_name, baseline_reading
 from reliability.reports.patient.figure_words import p_values_reading
+from reliability.reports.patient.verdict_words import label_state
 from reliability.reports.report import Chart
 
 
 def p_values_chart(result: Assessment) -> Chart:
     labels = sorted(result.p_values, key=result.p_values.__getitem__, reverse=True)
     p_values = [result.p_values[label] for label in labels]
-    states = [
-        "too few to rule out"
-        if label in result.too_few_to_rule_out
-        else "possible"
-        if label in result.prediction_set
-        else "ruled out"
-        for label in labels
-    ]
-    rows, possible = -np.arange(len(labels)), np.array(states) == "possible"
+    states = [label_state(result, label) for label in labels]
+    rows, possible = (
+        -np.arange(len(labels)),
+        np.isin(labels, result.prediction_set) & ~np.isin(labels, result.too_few_to_rule_out),
+    )
     bars = [
         Series("", np.array(p_values)[own], rows[own], colour, "bars")
         for own, colour in ((possible, BLUE), (~possible, GREY))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from reliability.clinical.results import Assessment
 from reliability.cohorts.definition import COHORT
-from reliability.reports.label_words import followed_label, worded
-from reliability.reports.numbers import capitalised, chance, chance_range, in_100, level, listed, p_value_text, tre_text
+from reliability.reports.label_words import worded
+from reliability.reports.numbers import capitalised, chance, chance_range, in_100, level, p_value_text, tre_text
 from reliability.reports.patient.baseline_words import (
     advice_words,
     baseline_band,
@@ -14,6 +14,7 @@ from reliability.reports.patient.baseline_words import (
     score_words,
 )
 from reliability.reports.patient.verdict_words import stability
+from reliability.words import listed
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def cards(result: Assessment) -> tuple[Card, ...]:
 
 
 def _probability(result: Assessment) -> Card:
-    label = followed_label(result)
+    label = result.followed
     detail = f"patients like this one. The 95% interval is {chance_range(*result.probability_intervals[label])}."
     meaning = "The model does not allow for the red flag." if result.flags else ""
     if result.rule_only and not meaning:
@@ -54,7 +55,7 @@ def _probability(result: Assessment) -> Card:
 
 
 def _baseline(result: Assessment) -> Card:
-    baseline, label = result.baseline, followed_label(result)
+    baseline, label = result.baseline, result.followed
     meaning = f"{advice_words(baseline, bool(result.flags))} {score_words(baseline.scores)}".strip()
     return Card(
         baseline_title(baseline),

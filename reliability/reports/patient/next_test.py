@@ -3,10 +3,11 @@
 from reliability.clinical.next_test import LEAST_SIMILAR, LIKELY, NextTest, NextTests
 from reliability.clinical.results import Assessment
 from reliability.physicians.further_tests import FurtherTest, PostTest
-from reliability.reports.label_words import followed_label, worded
-from reliability.reports.numbers import capitalised, chance, chance_range, listed
+from reliability.reports.label_words import worded
+from reliability.reports.numbers import capitalised, chance, chance_range
 from reliability.reports.patient.baseline_words import advice_words
 from reliability.reports.report import Column, Report, ReportTable
+from reliability.words import listed
 
 _NO_ADVICE = "Risk, cost and delay are not weighed."
 
@@ -21,7 +22,7 @@ def next_test_report(tests: NextTests, result: Assessment) -> Report:
         summary.append(_by_guideline(tests.further[0], result))
         tables.append(_further_table(tests.further, result))
     if best := tests.best:
-        summary.append(_by_cohort(best))
+        summary.append(_by_cohort(best, bool(result.local)))
         tables += [] if result.local else [_steps_table(tests)]
     if not tests.further and not best:
         summary.append("Every step is done, and the answer is still not reliable.")
@@ -39,7 +40,7 @@ def _by_guideline(best: FurtherTest, result: Assessment) -> str:
     lead = "Best of the tests that it names" if best.advised else "If you test, the one that tells most is"
     return (
         f"{advice_words(result.baseline, bool(result.flags))} {lead}: {best.name}. The physicians' probability of "
-        f"{followed_label(result)} would be {_after(best.negative)} after a negative result, and "
+        f"{result.followed} would be {_after(best.negative)} after a negative result, and "
         f"{_after(best.positive)} after a positive one."
     )
 
@@ -50,15 +51,17 @@ def _further_table(tests: tuple[FurtherTest, ...], result: Assessment) -> Report
         (test.name, _after(test.negative), _after(test.positive), "yes" if test.advised else "") for test in tests
     )
     reading = f"By {result.baseline.table}, with the test that leaves least doubt first. {_NO_ADVICE}"
-    return ReportTable(f"The probability of {followed_label(result)} after each test", columns, rows, reading)
+    return ReportTable(f"The probability of {result.followed} after each test", columns, rows, reading)
 
 
 def _name(test: NextTest) -> str:
     return f"{test.step} (the rest)" if test.partly_done else test.step
 
 
-def _by_cohort(best: NextTest) -> str:
+def _by_cohort(best: NextTest, is_local: bool) -> str:
     lead = f"Best of the model's own steps: {_name(best)}."
+    if is_local:
+        return f"{lead} It told most in the cohort, which cannot say how often it settles this hospital's patients."
     if best.chance is None:
         return f"{lead} It told most in the cohort as a whole; too few patients are similar to say more."
     if not best.settled:

@@ -18,6 +18,7 @@ from reliability.reports.numbers import short_of_certain
 from reliability.reports.patient.baseline_words import baseline_band
 from reliability.reports.patient.verdict_words import scope_line, setting_line, verdict
 from reliability.reports.report import Cell, Column, ReportTable
+from reliability.words import first_few
 
 _REFUSED = "Refused"
 _MOST_NAMED = 8
@@ -55,7 +56,10 @@ class AssessedList:
                 answered += 1
                 for note in (*result.reminders, *result.notes):
                     about[note].append(self.name(at))
-        return [f"{'All' if len(names) == answered else _some(names)}: {note}" for note, names in about.items()]
+        return [
+            f"{'All' if len(names) == answered else first_few(names, _MOST_NAMED)}: {note}"
+            for note, names in about.items()
+        ]
 
     def name(self, position: int) -> str:
         return self.patients.name(position) or f"Row {self.patients.rows[position]}"
@@ -110,7 +114,7 @@ class AssessedList:
             if isinstance(result, Refusal):
                 return _REFUSED, *(None,) * (len(figures) - 1)
             result = worded(result)
-            followed, baseline = labels[1] if of_label else result.diagnosis, result.baseline
+            followed, baseline = result.followed, result.baseline
             last, own = baseline.steps[-1], baseline.probabilities[followed]
             return (
                 verdict(result).status,
@@ -163,10 +167,6 @@ class AssessedList:
             "scope": scope_line,
             "notes": lambda result: " ".join((*result.reminders, *result.notes)),
         }
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
 
 
 def _sortable(identifiers: Sequence[str]) -> Sequence[str | int]:

@@ -11,21 +11,14 @@ from reliability.clinical.directions import Turn
 from reliability.clinical.reasons import Push, Reasons, SimilarPatients
 from reliability.clinical.results import Assessment
 from reliability.cohorts.definition import Definition
-from reliability.reports.charts.plot import (
-    BLUE,
-    ORANGE,
-    Axis,
-    Guide,
-    Plot,
-    Series,
-    rows_axis,
-)
-from reliability.reports.label_words import followed_label, label_words, worded
-from reliability.reports.numbers import chance, listed
+from reliability.reports.charts.plot import BLUE, ORANGE, Axis, Guide, Plot, Series, rows_axis
+from reliability.reports.label_words import label_words, worded
+from reliability.reports.numbers import chance
 from reliability.reports.patient.baseline_words import baseline_chance, baseline_name
 from reliability.reports.patient.verdict_words import verdict
 from reliability.reports.patient_text import finding_texts, value_text
 from reliability.reports.report import Chart, Column, Report, ReportTable
+from reliability.words import listed
 
 NOT_CAUSES = (
     "This describes how the model weighs the findings. It does not say what caused the illness, or what changing a "
@@ -128,7 +121,7 @@ def _similar_table(definition: Definition, result: Reasons) -> ReportTable:
 
 def what_if_table(definition: Definition, entered: Assessment, supposed: Assessment) -> ReportTable:
     entered, supposed = worded(entered), worded(supposed)
-    label, both = followed_label(entered), (entered, supposed)
+    label, both = entered.followed, (entered, supposed)
     rows: list[tuple[str, ...]] = []
     for field in definition.fields:
         values = [result.as_given.get(field.name, _NOT_KNOWN) for result in both]
@@ -138,7 +131,7 @@ def what_if_table(definition: Definition, entered: Assessment, supposed: Assessm
             )
     rows += [
         (f"Probability of {each}", *(chance(result.probabilities[each]) for result in both))
-        for each in dict.fromkeys([label, followed_label(supposed)])
+        for each in dict.fromkeys([label, supposed.followed])
     ]
     rows += [
         ("Still possible", *(listed(result.prediction_set) or "none fits" for result in both)),

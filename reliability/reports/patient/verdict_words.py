@@ -6,10 +6,12 @@ from typing import Literal
 from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import COHORT
+from reliability.hedging.labels import alarming
 from reliability.hedging.verdict import SURE, SURE_AT_LEAST
-from reliability.reports.label_words import followed_label, worded
-from reliability.reports.numbers import chance, chance_range, counted, listed, patients_in_rows
+from reliability.reports.label_words import worded
+from reliability.reports.numbers import chance, chance_range, patients_in_rows
 from reliability.reports.patient.baseline_words import baseline_band
+from reliability.words import counted, listed
 
 INTENDED_USE = "For research and teaching. Not a certified medical device; the decision stays with the clinician."
 ASSUMPTION = (
@@ -40,7 +42,7 @@ def cohort_line(cohort: Cohort) -> str:
 
 def setting_line(result: Assessment) -> str:
     result = worded(result)
-    label = followed_label(result)
+    label = result.followed
     peers = counted(sum(result.peers.values()), "confirmed patient")
     among = f" Ranked among this hospital's {peers} with such findings." * bool(result.local)
     return f"Setting: {result.setting_title}, where {chance(result.prevalence[label])} have {label}.{among}"
@@ -66,22 +68,22 @@ def verdict(result: Assessment) -> VerdictWords:
         sentences.append(f"{too_few} to rule out any diagnosis.")
     elif result.too_few_to_rule_out:
         sentences.append(f"{too_few} to rule out: {listed(result.too_few_to_rule_out)}.")
-    if disagreement := _disagreement(result):
-        sentences.append(disagreement)
+    if rival := _rival(result):
+        sentences.append(_disagreement(result, rival))
     if result.flags:
         return _flagged(result, headline, sentences)
     if result.unlike_cohort:
         warning = "This patient is unlike anyone in the cohort."
         return VerdictWords("unlike", "Do not rely on this", warning, ("Check the findings.", headline, *sentences))
     if result.reliable:
-        is_disease = result.diagnosis == followed_label(result)
+        is_disease = result.diagnosis == result.followed
         return VerdictWords("disease" if is_disease else "clear", "Reliable", headline, tuple(sentences))
     return VerdictWords("uncertain", "Not reliable on its own", headline, tuple(sentences))
 
 
 def is_overruled(result: Assessment) -> bool:
     """Under a red flag only an answer that points to the disease, of two labels, may stand."""
-    return bool(result.flags) and not (len(result.probabilities) == 2 and result.diagnosis == followed_label(result))
+    return bool(result.flags) and result.diagnosis != alarming(tuple(result.probabilities))
 
 
 def _flagged(result: Assessment, headline: str, sentences: list[str]) -> VerdictWords:
@@ -112,7 +114,7 @@ def _what_remains(result: Assessment) -> list[str]:
         (label,) = result.prediction_set
         lesser = "the less likely" if two_labels else "not the likeliest"
         shares = f": {chance(result.probabilities[label])}, up from {chance(result.prevalence[label])}"
-        is_shown = label == followed_label(result) and result.probabilities[label] > result.prevalence[label]
+        is_shown = label == result.followed and result.probabilities[label] > result.prevalence[label]
         return [f"The findings point to {label}, which is still {lesser}{shares * is_shown}.", *likeliest]
     if two_labels:
         return [f"Both remain possible: {listed(list(result.probabilities)[::-1])}."]
@@ -126,7 +128,7 @@ def _what_remains(result: Assessment) -> list[str]:
 
 
 def _why_not(result: Assessment) -> list[str]:
-    passed, would_test = result.checks, result.baseline.would_test and result.diagnosis != followed_label(result)
+    passed, would_test = result.checks, result.baseline.would_test and result.diagnosis != result.followed
     reasons = {
         "The guideline does not put this patient low enough to defer testing.": would_test,
         "The model is not sure enough of this patient.": not passed.proven or not passed.stable,
@@ -135,17 +137,26 @@ def _why_not(result: Assessment) -> list[str]:
     return [reason for reason, holds in reasons.items() if holds][:1]
 
 
+def label_state(result: Assessment, label: str) -> str:
+    if label in result.too_few_to_rule_out:
+        return "too few to rule out"
+    return "possible" if label in result.prediction_set else "ruled out"
+
+
 def chance_with_interval(result: Assessment, label: str) -> str:
     own, interval = chance(result.probabilities[label]), chance_range(*result.probability_intervals[label])
     return own if own == interval else f"{own} (interval {interval})"
 
 
-def _disagreement(result: Assessment) -> str | None:
-    baseline = result.baseline
+def _rival(result: Assessment) -> str | None:
+    """The other diagnosis that the baseline clearly favours, if any."""
+    baseline, last = result.baseline, result.baseline.steps[-1]
     favoured = max(baseline.probabilities, key=baseline.probabilities.__getitem__)
-    last = baseline.steps[-1]
-    if favoured == result.diagnosis or last.low < 0.5 < last.high:
-        return None
+    return None if favoured == result.diagnosis or last.low < 0.5 < last.high else favoured
+
+
+def _disagreement(result: Assessment, favoured: str) -> str:
+    baseline = result.baseline
     name = "simple Bayes" if baseline.estimated else "the physicians' rule"
     seen = ", and saw findings that the model did not" * bool(result.rule_only)
     if len(result.probabilities) > 2:
@@ -159,8 +170,10 @@ def checks(result: Assessment) -> tuple[Check, ...]:
     result = worded(result)
     passed, remaining = result.checks, len(result.prediction_set)
     others = "nothing fits" if remaining == 0 else "another fits better" if remaining == 1 else f"{remaining} remain"
+    if remaining > 1 and (few := len(result.too_few_to_rule_out)):
+        others = f"{remaining} remain, {few} of them for want of patients"
     alone = f"all others are ruled out. {not_considered(result.not_considered).removesuffix('.')}"
-    against = "favours another" if _disagreement(result) else "not low enough to defer testing"
+    against = "favours another" if _rival(result) else "not low enough to defer testing"
     rule = Check(passed.unopposed, "Physicians' rule", "not against it" if passed.unopposed else against)
     return (
         *[Check(False, "Red flags", "raised")] * bool(result.flags),

@@ -5,18 +5,15 @@ from dataclasses import replace
 
 from reliability.clinical.results import Assessment
 from reliability.clinical.work_up import WorkUpStep
-from reliability.reports.charts.plot import (
-    Plot,
-    Side,
-    wrapped,
-)
+from reliability.reports.charts.plot import Plot, Side, wrapped
 from reliability.reports.charts.series import points
-from reliability.reports.label_words import followed_label, label_words, worded
-from reliability.reports.numbers import capitalised, chance, level, listed
+from reliability.reports.label_words import label_words, worded
+from reliability.reports.numbers import capitalised, chance, level
 from reliability.reports.patient.baseline_words import baseline_chance, baseline_name, baseline_summary
 from reliability.reports.patient.charts import open_ranges, probability_axis, steps_axis
 from reliability.reports.patient.verdict_words import verdict
 from reliability.reports.report import Chart, Column, Report, ReportTable
+from reliability.words import listed
 
 STOP_ONLY_WHEN_TOLD = (
     "Each look at a patient is one more chance to lose the true diagnosis, so stopping needs firmer evidence than a "
@@ -68,7 +65,7 @@ def _set_words(result: Assessment) -> str:
 
 
 def _work_up_chart(steps: Sequence[WorkUpStep], final: Assessment) -> Chart:
-    label, rule, model = followed_label(final), baseline_name(final.baseline.estimated), final.model_title
+    label, rule, model = final.followed, baseline_name(final.baseline.estimated), final.model_title
     done = {place: step.assessment for place, step in enumerate(steps) if step.assessment}
     ours = [result.probabilities[label] for result in done.values()]
     theirs = [result.baseline.probabilities[label] for result in done.values()]
@@ -114,7 +111,7 @@ def _work_up_table(steps: Sequence[WorkUpStep], final: Assessment, guarantee: st
             listed(result.prediction_set) or "none fits",
             f"Yes, with {step.stop_with}" if step.stop_with else "No",
             verdict(result).status,
-            baseline_summary(result.baseline, followed_label(final)),
+            baseline_summary(result.baseline, final.followed),
         )
 
     names = ("After", "Still possible", "May stop", "Verdict", baseline_name(final.baseline.estimated))

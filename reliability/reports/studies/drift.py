@@ -4,13 +4,11 @@ import numpy as np
 
 from reliability.evaluation.studies.drift import DriftStudy
 from reliability.hedging.martingale import ALARM, Martingale
-from reliability.reports.charts.plot import (
-    Axis,
-    Plot,
-)
+from reliability.reports.charts.plot import Axis, Plot
 from reliability.reports.charts.series import line, reference
-from reliability.reports.numbers import capitalised, counted, listed
+from reliability.reports.numbers import capitalised
 from reliability.reports.report import Chart, Column, Report, ReportTable
+from reliability.words import counted, first_few
 
 _NAMED = 15
 _CHANCE = f"Exchangeable rows ever reach {ALARM:g} with a chance of at most {1 / ALARM:.0%}."
@@ -40,14 +38,11 @@ def drift_report(result: DriftStudy) -> Report:
         (*_summary(result, order), *[f"Left out for want of a date: {result.undated:,}."] * bool(result.undated)),
         (_chart(runs), _alarms(runs), *tables),
         (
-            f"Simple Jumper on smoothed p-values; the model is {result.model}. Compared on: {_some(result.findings)}.",
+            f"Simple Jumper on smoothed p-values; the model is {result.model}. "
+            f"Compared on: {first_few(result.findings, _NAMED)}.",
             "No alarm is not proof of likeness: a small or late change may not show.",
         ),
     )
-
-
-def _some(names: list[str] | tuple[str, ...]) -> str:
-    return listed([*names[:_NAMED], *([f"{len(names) - _NAMED:,} more"] if names[_NAMED:] else [])])
 
 
 def _alarm(run: Martingale) -> str:
@@ -66,7 +61,7 @@ def _summary(result: DriftStudy, order: str) -> tuple[str, ...]:
     alone = f"On the model's p-values alone: {shuffled} when shuffled, and {ordered} {order}."
     if result.in_file_order.first_alarm is not None and result.shuffled.first_alarm is None:
         alone += " That points to the order of the second cohort's own patients."
-    differing = [f"What clearly differs: {_some(second.differing)}."] if second.differing else []
+    differing = [f"What clearly differs: {first_few(second.differing, _NAMED)}."] if second.differing else []
     if second.overall.first_alarm is None:
         return "The joint test does not show the second cohort to be unlike the first: no alarm.", *differing, alone
     return (

@@ -3,13 +3,11 @@
 from math import isfinite
 
 from reliability.evaluation.studies.intervals import IntervalStudy, MachineResult
-from reliability.reports.charts.plot import (
-    Axis,
-    Plot,
-)
+from reliability.reports.charts.plot import Axis, Plot
 from reliability.reports.charts.series import estimates, points, reference
-from reliability.reports.numbers import amount, level, listed
+from reliability.reports.numbers import amount, level
 from reliability.reports.report import Cell, Chart, Column, Report, ReportTable, percent
+from reliability.words import listed
 
 _AXIS = Axis("Confidence asked for", percent=True)
 _APART = 0.005

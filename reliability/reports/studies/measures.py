@@ -15,14 +15,13 @@ from reliability.evaluation.studies.measures import (
     gains,
     sweep,
 )
-from reliability.reports.charts.curves import reliability_roc_chart
-from reliability.reports.charts.plot import (
-    Axis,
-    Plot,
-)
+from reliability.reports.charts.curves import reliability_groups, reliability_roc_chart
+from reliability.reports.charts.plot import Axis, Plot
 from reliability.reports.charts.series import forest, line
-from reliability.reports.numbers import listed, share
+from reliability.reports.label_words import label_words
+from reliability.reports.numbers import share
 from reliability.reports.report import Cell, Chart, Column, Report, ReportTable, decimal
+from reliability.words import listed
 
 PROTOCOL_NOTES = {
     "cross-fitted": "Cross-fitted protocol: the product's calibrated models, with each threshold chosen without the "
@@ -67,10 +66,7 @@ def measures_report(result: MeasureComparison) -> Report:
 
 def reliability_rocs(result: MeasureComparison, title: str = "Reliability ROC") -> Iterator[Chart]:
     """The paper's Figure 2. With more than two labels there is one chart, for all patients."""
-    groups = {"all patients": np.ones(len(result.y), dtype=bool)}
-    if len(result.labels) == 2:
-        groups = {f"true diagnosis {result.labels[label]}": result.y == label for label in (1, 0)}
-    for name, members in groups.items():
+    for name, members in reliability_groups(result.outcome, result.labels, result.y).items():
         curves = {each.name: roc(each.reliability[members], each.right[members]) for each in result.measures}
         if chart := reliability_roc_chart(f"{title}: {name}", curves):
             yield chart
@@ -78,7 +74,7 @@ def reliability_rocs(result: MeasureComparison, title: str = "Reliability ROC") 
 
 def threshold_table(result: MeasureComparison, shares: Sequence[float], title: str = "Thresholds") -> ReportTable:
     """Each measure at the highest threshold that answers at least each share of the patients."""
-    labels = result.labels if len(result.labels) == 2 else ()
+    labels = [label_words(result.outcome, label) for label in result.labels if len(result.labels) == 2]
     rows: list[tuple[Cell, ...]] = []
     for asked in shares:
         for measure in result.measures:

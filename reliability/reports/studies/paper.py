@@ -2,16 +2,15 @@
 
 from collections import Counter
 
-from reliability.evaluation.studies.measures import PROTOCOLS
+from reliability.evaluation.studies.measures import PROTOCOLS, TRE_AGAINST_RE
 from reliability.evaluation.studies.paper import AGAINST, FOR, OPEN, Claim, PaperStudy
-from reliability.reports.charts.plot import (
-    Axis,
-)
+from reliability.reports.charts.plot import Axis
 from reliability.reports.charts.series import forest
-from reliability.reports.numbers import capitalised, listed
+from reliability.reports.numbers import capitalised
 from reliability.reports.report import Cell, Chart, Column, Report, ReportTable
 from reliability.reports.studies.measures import BOOTSTRAP_NOTE, PROTOCOL_NOTES, TABLE_2_TERMS, reliability_rocs
 from reliability.reports.studies.physicians import lead_sentence, settled_table
+from reliability.words import listed
 
 _SIDES = {FOR: "supported", AGAINST: "contradicted", OPEN: "undecided"}
 _RULE = (
@@ -82,8 +81,10 @@ def _differences(pairs: list[tuple[Claim, Claim]]) -> ReportTable:
 
 def _tre_less_re(result: PaperStudy, protocol: str) -> Chart:
     names = list(result.cohorts)
-    pairs = [pair for pair in result.comparisons[names[0], protocol].differences if pair[1].endswith(" RE")]
-    series = {pair[0]: [result.comparisons[name, protocol].differences[pair].gain for name in names] for pair in pairs}
+    series = {
+        pair[0]: [result.comparisons[name, protocol].differences[pair].gain for name in names]
+        for pair in TRE_AGAINST_RE
+    }
     plot = forest(names, series, Axis("TRE's information gain less RE's (bits)"), [0])
     return Chart(
         f"TRE against RE: {PROTOCOLS[protocol].lower()}", plot, "Right of the line, TRE is the better measure."

@@ -1,18 +1,18 @@
 """The model against the physicians, in charts, tables and words."""
 
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.studies.physicians import AgainstPhysicians, Contender
-from reliability.reports.charts.plot import (
-    Axis,
-)
+from reliability.reports.charts.plot import Axis
 from reliability.reports.charts.series import forest
-from reliability.reports.numbers import listed, rounded, short_of_certain
+from reliability.reports.label_words import label_words
+from reliability.reports.numbers import rounded, short_of_certain
 from reliability.reports.report import Cell, Chart, Column, Report, ReportTable, decimal
 from reliability.reports.studies.measures import BOOTSTRAP_NOTE
+from reliability.words import listed
 
 _TABLES = "The physicians here are Bayes' rule on published tables, not a record of any doctor's judgement."
 _ESTIMATED = (
@@ -39,13 +39,14 @@ def physicians_report(result: AgainstPhysicians) -> Report:
 def lead_sentence(results: list[AgainstPhysicians]) -> str:
     contenders = [each for result in results for each in result.contenders]
     closest, rival = max(contenders, key=_leads_from_least), _rival_words(results[0])
-    leads = [f"{_points(each.lead)} for {each.label}" for each in reversed(closest.matched)]
+    matched = [replace(each, label=label_words(results[0].outcome, each.label)) for each in closest.matched]
+    leads = [f"{_points(each.lead)} for {each.label}" for each in reversed(matched)]
     if len(leads) > 2:
-        ranked = sorted(closest.matched, key=lambda each: each.lead.value if each.lead else 0)
+        ranked = sorted(matched, key=lambda each: each.lead.value if each.lead else 0)
         leads = [
             f"from {_points(ranked[0].lead)} for {ranked[0].label} to {_points(ranked[-1].lead)} for {ranked[-1].label}"
         ]
-    above, below = ([each.label for each in closest.matched if direction(each.lead) == side] for side in (1, -1))
+    above, below = ([each.label for each in matched if direction(each.lead) == side] for side in (1, -1))
     found = f"The lead is clearly above 0 for {listed(above)}." if above else "In no class is the lead clearly above 0."
     if below:
         found += f" It is clearly below 0 for {listed(below)}."
@@ -59,7 +60,7 @@ def settled_table(results: list[AgainstPhysicians]) -> ReportTable:
     first = results[0]
     rows: list[tuple[Cell, ...]] = []
     for index, own in reversed(list(enumerate(first.physicians))):
-        rows.append((own.label, _rival(first), own.share, own.errors, "", "", ""))
+        rows.append((own.label, first.baseline, own.share, own.errors, "", "", ""))
         for each in (each for result in results for each in result.contenders):
             matched, crossed = each.matched[index], each.cross_fitted[index]
             rows.append(
@@ -83,10 +84,6 @@ def _points(estimate: Estimate | None) -> str:
         return decimal(None)
     value, low, high = (f"{'+' * (each > 0)}{rounded(100 * each, 1)}" for each in astuple(estimate))
     return f"{value} points ({low} to {high})"
-
-
-def _rival(result: AgainstPhysicians) -> str:
-    return next(iter(result.aucs))
 
 
 def _rival_words(result: AgainstPhysicians) -> str:
@@ -115,9 +112,10 @@ def _disagreement_sentence(result: AgainstPhysicians) -> str:
 
 
 def _shares(result: AgainstPhysicians) -> Chart:
-    everyone = {_rival(result): result.physicians} | {each.name: each.matched for each in result.contenders}
+    everyone = {result.baseline: result.physicians} | {each.name: each.matched for each in result.contenders}
     series = {
-        own.label: [each[index].share for each in everyone.values()] for index, own in enumerate(result.physicians)
+        label_words(result.outcome, own.label): [each[index].share for each in everyone.values()]
+        for index, own in enumerate(result.physicians)
     }
     plot = forest(list(everyone), series, Axis("Diagnosed reliably and rightly", percent=True))
     return Chart(
@@ -129,7 +127,7 @@ def _shares(result: AgainstPhysicians) -> Chart:
 
 def _leads(result: AgainstPhysicians) -> Chart:
     series = {
-        own.label: [each.matched[index].lead for each in result.contenders]
+        label_words(result.outcome, own.label): [each.matched[index].lead for each in result.contenders]
         for index, own in enumerate(result.physicians)
     }
     plot = forest(
@@ -146,7 +144,7 @@ def _leads(result: AgainstPhysicians) -> Chart:
 def _disagreements(result: AgainstPhysicians) -> ReportTable:
     columns = (
         *(Column("Row", "count"), Column("True label")),
-        *(Column(_rival(result)), Column("Their probability", "percent"), Column("Sure")),
+        *(Column(result.baseline), Column("Their probability", "percent"), Column("Sure")),
         *(Column("Model"), Column("Its probability", "percent"), Column("Reliable")),
     )
     rows = tuple(
@@ -158,6 +156,7 @@ def _disagreements(result: AgainstPhysicians) -> ReportTable:
         for each in result.disagreements
     )
     reading = (
-        "Row is the patient's row in the cohort's file. Reliable is the verdict a clinician would see, at ε = 0.05."
+        "Row is the patient's row in the cohort's file. "
+        "Reliable is the verdict at ε = 5%, at the cohort's own prevalence."
     )
     return ReportTable("Patients on whom they disagree", columns, rows, reading)

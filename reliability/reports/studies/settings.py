@@ -5,19 +5,18 @@ from collections.abc import Callable
 from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.studies.settings import SettingsStudy, Variant
-from reliability.reports.charts.plot import (
-    Axis,
-)
+from reliability.reports.charts.plot import Axis
 from reliability.reports.charts.series import forest
-from reliability.reports.numbers import level, listed
+from reliability.reports.numbers import level
 from reliability.reports.report import Chart, Column, Report, ReportTable, decimal, percent
+from reliability.words import listed
 
-_NOTES = (
-    "Every variant is scored on the same ten folds, on patients that its model and its tuning never saw. "
-    "Brackets hold 95% intervals: Wilson's for a share, DeLong's for an AUC, a paired bootstrap's for a change.",
-    "Picking the best variant from this table is itself tuning, and its figure here flatters. The variant named Tuned "
-    "shows what such a choice is worth when it is made inside each fold.",
+_HOW = (
+    "Every variant is scored on the same ten folds, on patients that its model and its tuning never saw. Each has one "
+    "model on all findings, in which a gap takes the mean, so its figures can differ from the cohort page's. "
+    "Brackets hold 95% intervals: Wilson's for a share, DeLong's for an AUC, a paired bootstrap's for a change."
 )
+_PICKING = "Picking the best variant from this table is itself tuning, and its figure here flatters."
 
 
 def settings_report(result: SettingsStudy) -> Report:
@@ -28,6 +27,8 @@ def settings_report(result: SettingsStudy) -> Report:
     flat = [each.name for each in result.variants if each.flat]
     split = [each.name for each in others if each.conformal == "split" != first.conformal]
     split_words = f" Split conformal, which tends to give fewer, is used by: {'; '.join(split)}." if split else ""
+    tuned = [each.name for each in result.variants if each.method.tuned]
+    tuned_words = f" To see what such a choice is worth when it is made inside each fold, read: {'; '.join(tuned)}."
     summary = (
         f"The reference ({first.name}) has an AUC of {decimal(first.auc)}, and {percent(first.single_rate)} {singles}.",
         auc_words,
@@ -55,7 +56,7 @@ def settings_report(result: SettingsStudy) -> Report:
             _discrimination(result),
             _sets(result),
         ),
-        _NOTES,
+        (_HOW, _PICKING + tuned_words * bool(tuned)),
     )
 
 

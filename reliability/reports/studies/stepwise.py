@@ -1,29 +1,27 @@
-"""The cohort's stepwise work-up and the check of the next-test estimates, in words, tables and a chart."""
+"""The cohort's stepwise work-up, in words, tables and a chart."""
 
 import numpy as np
 
-from reliability.evaluation.next_test_check import Agreement, NextTestCheck
 from reliability.evaluation.stepwise import SexCalibration, Stepwise
-from reliability.reports.charts.plot import (
-    BLUE,
-    GREY,
-    ORANGE,
-    Axis,
-    Plot,
-    Series,
-    rows_axis,
-)
-from reliability.reports.numbers import capitalised, level, listed, share
-from reliability.reports.patient.baseline_words import baseline_name
+from reliability.reports.charts.plot import BLUE, GREY, ORANGE, Axis, Plot, Series, rows_axis
+from reliability.reports.label_words import label_words
+from reliability.reports.numbers import capitalised, chance, level, share
+from reliability.reports.patient.baseline_words import SURE_WORDS, baseline_name
 from reliability.reports.patient.work_up import STOP_ONLY_WHEN_TOLD
 from reliability.reports.report import Chart, Column, Report, ReportTable
+from reliability.words import listed
 
 
 def stopping_words(result: Stepwise) -> str:
-    by_label = "; ".join(f"{each.label} {each.stopping.value:.1%}" for each in result.by_label)
+    by_label = listed(
+        [
+            f"{share(e.stopping.value, 1)} of those with {label_words(result.outcome, e.label or '')}"
+            for e in result.by_label
+        ]
+    )
     return (
         f"At an accepted error of {level(result.epsilon)}, the work-up stopped with a wrong diagnosis for "
-        f"{result.overall.stopping.value:.1%} of this cohort's {result.n:,} patients. By true diagnosis: {by_label}."
+        f"{share(result.overall.stopping.value, 1)} of this cohort's {result.n:,} patients: {by_label}."
     )
 
 
@@ -75,7 +73,9 @@ def _steps_table(result: Stepwise, baseline: str) -> ReportTable:
         (capitalised(s.step), s.recorded, s.spared, s.settled, s.wrong, s.baseline_settled, s.baseline_wrong)
         for s in result.steps
     )
-    reading = "Spared are those who had the step but could stop before it. The baseline stops above 90% or below 10%."
+    reading = (
+        f"Spared are those who had the step but could stop before it. {baseline} stops when it is sure: {SURE_WORDS}."
+    )
     return ReportTable("Step by step", (Column("Step"), *(Column(name, "count") for name in names)), rows, reading)
 
 
@@ -101,7 +101,7 @@ def miscalibration(result: Stepwise) -> str | None:
         way = "high" if group.predicted > group.observed.value else "low"
         return (
             f"too {way} for {group.sex} patients after {group.step} "
-            f"({group.predicted:.0%}, against {group.observed.value:.0%} observed)"
+            f"({chance(group.predicted)}, against {share(group.observed.value)} observed)"
         )
 
     off = [words(each) for each in result.by_sex if not each.observed.low <= each.predicted <= each.observed.high]
@@ -111,7 +111,7 @@ def miscalibration(result: Stepwise) -> str | None:
 def by_sex_table(result: Stepwise) -> ReportTable | None:
     if not result.by_sex:
         return None
-    about = result.labels[1] if len(result.labels) == 2 else "the model's diagnosis"
+    about = label_words(result.outcome, result.labels[1]) if len(result.labels) == 2 else "the model's diagnosis"
     columns = (
         Column("After"),
         Column("Sex"),
@@ -120,40 +120,5 @@ def by_sex_table(result: Stepwise) -> ReportTable | None:
         Column("Proved to have it (95% interval)", "percent"),
     )
     rows = tuple((capitalised(each.step), each.sex, each.n, each.predicted, each.observed) for each in result.by_sex)
-    reading = miscalibration(result) or "At every step, the mean probability is within the interval for both sexes."
+    reading = miscalibration(result) or "At every step, the mean probability is within the interval in each row."
     return ReportTable("Are the probabilities right for each sex?", columns, rows, reading)
-
-
-def next_test_check_report(result: NextTestCheck) -> Report:
-    title = "Do the next-test estimates come true?"
-    if result.overall is None:
-        return Report(
-            title,
-            ("No held-out patient was short of a reliable answer, with enough similar patients for an estimate.",),
-            (),
-        )
-    summary = [
-        f"Over {result.overall.n:,} estimates for held-out patients, the mean estimated chance of settling was "
-        f"{result.overall.estimated:.0%}, and {result.overall.observed.value:.0%} did in fact become reliable. "
-        f"In {result.declined:,} more cases, too few patients were similar for an estimate."
-    ]
-    if result.auc:
-        summary.append(
-            f"The estimates told those who did from the others with AUC {result.auc.value:.2f}, where 0.5 is a coin "
-            "toss and 1 is perfect."
-        )
-
-    def table(name: str, first: str, groups: tuple[Agreement, ...]) -> ReportTable:
-        columns = (Column("Estimates", "count"), Column("Estimated", "percent"), Column("Happened", "percent"))
-        rows = tuple((capitalised(each.name), each.n, each.estimated, each.observed) for each in groups)
-        return ReportTable(name, (Column(first), *columns), rows)
-
-    parts = (table("By step", "Step", result.by_step), table("By size of estimate", "Estimate", result.by_band))
-    notes = (
-        "Each fifth of the cohort in turn was taken out and treated as new patients, from each point of the work-up "
-        "up to which they had every finding.",
-        "Four fifths of a cohort settle fewer patients than the whole, and far fewer where that leaves a diagnosis "
-        "too rare to rule out.",
-        "The 95% intervals by size of estimate are rather narrow, as one patient can have several estimates.",
-    )
-    return Report(title, tuple(summary), parts, notes)

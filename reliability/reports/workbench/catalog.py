@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
+from reliability.clinical.fitting.method import Method
 from reliability.clinical.steps import check_work_up
 from reliability.cohorts.cohort import Cohort
 from reliability.evaluation.next_test_check import check_next_tests
 from reliability.evaluation.stepwise import evaluate_stepwise
-from reliability.evaluation.studies.drift import watch_for_drift
-from reliability.evaluation.studies.examples import example_p_values
+from reliability.evaluation.studies.drift import POOLED_NEIGHBOUR, watch_for_drift
+from reliability.evaluation.studies.examples import TALK, example_p_values
 from reliability.evaluation.studies.intervals import ridge_intervals
 from reliability.evaluation.studies.journal import journal_study
 from reliability.evaluation.studies.measures import compare_measures
@@ -20,14 +21,17 @@ from reliability.evaluation.studies.settings import vary_settings
 from reliability.evaluation.studies.shuffles import shuffle_labels
 from reliability.reports.report import Report, ReportTable
 from reliability.reports.studies.drift import drift_report
-from reliability.reports.studies.guarantees import examples_report, online_report, shuffles_report
+from reliability.reports.studies.examples import examples_report
 from reliability.reports.studies.intervals import intervals_report
 from reliability.reports.studies.journal import journal_report
 from reliability.reports.studies.measures import measures_report, threshold_table
+from reliability.reports.studies.next_test_check import next_test_check_report
+from reliability.reports.studies.online import online_report
 from reliability.reports.studies.paper import paper_report
 from reliability.reports.studies.physicians import physicians_report
 from reliability.reports.studies.settings import settings_report
-from reliability.reports.studies.stepwise import next_test_check_report, stepwise_report
+from reliability.reports.studies.shuffles import shuffles_report
+from reliability.reports.studies.stepwise import stepwise_report
 from reliability.reports.workbench.options import (
     AGAINST,
     BALANCED,
@@ -69,13 +73,22 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
+class Microarrays:
+    """An optional .npz file of raw microarrays, for a study that chooses its other cohorts itself."""
+
+    name: str
+    """The keyword of the study's function, and the command's flag."""
+    help: str
+
+
+@dataclass(frozen=True)
 class Study(Generic[Result]):
     name: str
     question: str
     about: str
     compute: Callable[..., Result]
     report: Callable[[Result], Report]
-    takes: Literal["cohort", "cohort and test", "leukemia"]
+    takes: Literal["cohort", "cohort and test"] | Microarrays
     main: tuple[Option, ...]
     """The options that a form shows at once."""
     more: tuple[Option, ...]
@@ -100,6 +113,11 @@ _KERNEL = (KERNEL, LOSS, C, GAMMA, DEGREE, SCALING, SEED)
 _SETS = (SCORE, BY_LABEL, BALANCED)
 _WHOLE = (*_KERNEL, CONFORMAL, *_SETS, TUNED, LOG_ODDS)
 
+
+def _defaults_of(method: Method, *options: Option) -> tuple[Option, ...]:
+    return tuple(each.defaulting_to(getattr(method, each.name, each.default)) for each in options)
+
+
 STUDIES: dict[str, Study[Any]] = {
     study.name: study
     for study in (
@@ -121,7 +139,7 @@ STUDIES: dict[str, Study[Any]] = {
             "Tables 1 and 2 and Figure 2 of Tzikas, Kukar and Likas, on public cohorts, beside their values.",
             repeat_paper,
             paper_report,
-            "leukemia",
+            Microarrays("leukemia", "An .npz file with Golub's raw microarrays as X, and y"),
             (),
             (*_KERNEL, RESAMPLES),
             own_cohorts=lambda result: result.cohorts.values(),
@@ -165,8 +183,8 @@ STUDIES: dict[str, Study[Any]] = {
             watch_for_drift,
             drift_report,
             "cohort and test",
-            (MODEL.defaulting_to("1nn"), DATE),
-            (*_KERNEL, SCORE, BY_LABEL.defaulting_to(False), BALANCED),
+            _defaults_of(POOLED_NEIGHBOUR, MODEL, DATE),
+            _defaults_of(POOLED_NEIGHBOUR, *_KERNEL, *_SETS),
             splits_arrays=False,
         ),
         Study(
@@ -177,11 +195,7 @@ STUDIES: dict[str, Study[Any]] = {
             examples_report,
             "cohort and test",
             (MODEL, EXAMPLES),
-            (
-                *(KERNEL.defaulting_to("poly"), LOSS.defaulting_to("hinge"), C, GAMMA, DEGREE.defaulting_to(5)),
-                *(SCALING.defaulting_to("common"), SEED),
-                *(SCORE, BY_LABEL.defaulting_to(False), BALANCED.defaulting_to(False)),
-            ),
+            _defaults_of(TALK, *_KERNEL, *_SETS),
         ),
         Study(
             "shuffles",
@@ -191,7 +205,7 @@ STUDIES: dict[str, Study[Any]] = {
             shuffles_report,
             "cohort",
             (MODEL, SHUFFLES),
-            _WHOLE,
+            (*_KERNEL, CONFORMAL, BALANCED, TUNED, LOG_ODDS),
         ),
         Study(
             "journal",

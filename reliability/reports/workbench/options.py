@@ -7,7 +7,10 @@ from typing import Any
 from reliability.clinical.fitting.method import Method
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.side_columns import side_column_names
+from reliability.evaluation import bootstrap
+from reliability.evaluation.studies.measures import PROTOCOLS
 from reliability.evaluation.studies.settings import NUMBERS, SETTINGS, settings_that_matter
+from reliability.models.record import KERNELS, LOSSES
 from reliability.models.registry import DEFAULT, MODULES, model_named
 from reliability.physicians.baseline import has_tables
 
@@ -53,8 +56,11 @@ def _read_by_the_model(*settings: str) -> Callable[[Chosen, Cohort | None], bool
 
 
 def _of_kernels(setting: str, *kernels: str) -> Callable[[Chosen, Cohort | None], bool]:
+    # These bring in a polynomial kernel, which reads each setting but the one that is varied.
+    variations = {"all", "kernel", "degree"} - {setting}
+
     def matters(chosen: Chosen, cohort: Cohort | None) -> bool:
-        is_used = chosen["kernel"] in kernels or chosen.get("vary") in ("all", "kernel")
+        is_used = chosen["kernel"] in kernels or chosen.get("vary") in variations
         return is_used and _read_by_the_model(setting)(chosen, cohort)
 
     return matters
@@ -98,7 +104,7 @@ KERNEL = Option(
     str,
     "auto",
     "How the likeness of two patients is measured. auto is linear+rbf, or rbf under the paper's protocol.",
-    ("auto", "linear+rbf", "rbf", "linear", "poly"),
+    ("auto", *KERNELS),
     matters=_read_by_the_model("kernel"),
 )
 LOSS = Option(
@@ -107,7 +113,7 @@ LOSS = Option(
     str,
     "auto",
     "auto is the squared hinge, or the hinge under the paper's protocol.",
-    ("auto", "squared_hinge", "hinge"),
+    ("auto", *LOSSES),
     matters=_read_by_the_model("loss"),
 )
 C = Option(
@@ -165,7 +171,7 @@ LOG_ODDS = Option(
 SCALING = Option("scaling", "Scaling", str, "each", "Standardise each number, or scale all alike.", ("each", "common"))
 SEED = Option("seed", "Seed", int, 0, "For the folds, the shuffles and the bootstrap.")
 EPSILON = Option("epsilon", "Accepted error ε", float, 0.05, "The share of sets that may lose the truth.")
-RESAMPLES = Option("resamples", "Bootstrap resamples", int, 1000, "For the 95% intervals.")
+RESAMPLES = Option("resamples", "Bootstrap resamples", int, bootstrap.RESAMPLES, "For the 95% intervals.")
 PRIOR = Option(
     "prior",
     "Physicians' prior",
@@ -175,7 +181,7 @@ PRIOR = Option(
     offered=_priors,
     placeholder="the cohort's",
 )
-PROTOCOL = Option("protocol", "Protocol", str, "cross-fitted", _PROTOCOL_HELP, ("cross-fitted", "paper"))
+PROTOCOL = Option("protocol", "Protocol", str, "cross-fitted", _PROTOCOL_HELP, tuple(PROTOCOLS))
 ORDER = Option("order", "Order", str, "shuffled", "The guarantee is for the shuffled order.", ("shuffled", "file"))
 VARY = Option(
     "vary",

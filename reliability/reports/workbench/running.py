@@ -120,7 +120,9 @@ def run_study(request: Request, progress: Progress = silent) -> Finished:
 
 
 def _keywords(request: Request) -> dict[str, Any]:
-    keywords = {**request.settings, **request.cohorts}
+    """An option that is not recorded keeps its default, so that the recorded command always repeats the study."""
+    keywords = {each.name: each.default for each in request.study.options}
+    keywords |= {each.name: request.settings[each.name] for each in request.options} | dict(request.cohorts)
     if keyword := request.study.method_keyword:
         own = [each.name for each in fields(Method) if each.name in keywords]
         keywords[keyword] = Method(**{name: keywords.pop(name) for name in own})

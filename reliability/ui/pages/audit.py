@@ -1,7 +1,6 @@
 """How the answers given here have turned out, and what to make of that."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -11,17 +10,19 @@ from reliability.cohorts.limits import LEAST_PEERS
 from reliability.records.audit import audit
 from reliability.records.follow_up import FollowUp
 from reliability.records.options import TOO_FEW, can_stand_alone, compare_options
-from reliability.reports.follow_up import audit_report, options_report
-from reliability.reports.numbers import chance, listed
+from reliability.reports.clinic.audit import audit_report
+from reliability.reports.clinic.ways import options_report
+from reliability.reports.numbers import chance
 from reliability.ui import menu
 from reliability.ui.parts.cohorts.cohort_picker import own_cohorts, use_own_cohort
 from reliability.ui.parts.cohorts.second_cohort import CONFIRMED_HERE, choose_local, confirmed_here
 from reliability.ui.parts.patient.setting_picker import choose_prevalence
 from reliability.ui.parts.report_view import show_report
 from reliability.ui.parts.store_switch import needed_store
-from reliability.ui.parts.text import alert, explained, heading, write
+from reliability.ui.parts.text import explained, heading, write
 from reliability.ui.parts.waiting import when_asked
 from reliability.ui.parts.widgets import pick_epsilon, pick_method
+from reliability.words import listed
 
 _HAS_CHOSEN = "audit/has chosen"
 
@@ -34,11 +35,7 @@ def audit_page(cohort: Cohort) -> None:
     follow_up = FollowUp(store, cohort)
     with explained():
         result = audit(follow_up)
-        report = audit_report(result)
-        if any(each.alarm_after for each in result.by_label):
-            alert(report.summary[0])
-            report = replace(report, summary=report.summary[1:])
-        show_report(report)
+        show_report(audit_report(result))
         if result.confirmed:
             heading("Use what was learned")
             if result.waiting_differ:

@@ -6,14 +6,14 @@ import streamlit as st
 from reliability.cohorts.cohort import Cohort
 from reliability.records.follow_up import FollowUp, counts_by_cohort
 from reliability.records.outcomes_file import CONFIRMED, REFERENCE, outcome_rows
+from reliability.reports.clinic.sheets import answer_words, records_sheet, waiting_sheet, when
 from reliability.reports.files import csv_bytes, xlsx_bytes
-from reliability.reports.follow_up import answer_words, records_sheet, waiting_sheet, when
-from reliability.reports.numbers import counted, listed
 from reliability.reports.patient_text import finding_texts
 from reliability.server.access import is_shared
 from reliability.ui.parts.store_switch import needed_store
 from reliability.ui.parts.text import bullets, explained, heading, plain, write
 from reliability.ui.parts.uploads import asking, hold, upload
+from reliability.words import counted, listed
 
 _FILE, _DONE, _FOUND = "confirmed diagnoses", "follow-up/done", "follow-up/reference"
 _MOST_SHOWN = 1_000

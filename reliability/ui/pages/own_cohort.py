@@ -12,7 +12,7 @@ from reliability.cohorts.reading.cohort_table import cohort_from_table
 from reliability.cohorts.reading.columns import column_names
 from reliability.cohorts.review.proposal import Proposal, propose, usual_rows
 from reliability.cohorts.review.revision import with_patient
-from reliability.reports.numbers import counted, patients_in_rows
+from reliability.reports.numbers import patients_in_rows
 from reliability.tables.table import Table
 from reliability.ui import menu
 from reliability.ui.parts.cohorts.cohort_picker import choose_cohort, entries, own_cohorts, use_own_cohort
@@ -21,6 +21,7 @@ from reliability.ui.parts.cohorts.own_cohort_list import list_own_cohorts
 from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import bullets, explained, heading, plain, write
 from reliability.ui.parts.uploads import Upload, asking, show_reading, upload
+from reliability.words import counted
 
 _TABLE, _DEFINITION = "cohort table", "cohort definition"
 _AS_THEY_ARE = "Keep every diagnosis"

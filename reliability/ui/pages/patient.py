@@ -13,7 +13,6 @@ from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import Definition
 from reliability.cohorts.patients import Entry, read_findings, template_csv
 from reliability.errors import InputError
-from reliability.reports.numbers import listed
 from reliability.ui import menu
 from reliability.ui.parts.cohorts.second_cohort import pick_local
 from reliability.ui.parts.patient.answer_view import show_answer, show_waiting
@@ -26,6 +25,7 @@ from reliability.ui.parts.text import bullets, explained, plain, write
 from reliability.ui.parts.uploads import Upload, asking, held, hold, pick_file, release, show_held, uploaded_patients
 from reliability.ui.parts.waiting import when_asked
 from reliability.ui.parts.widgets import pick_settings
+from reliability.words import listed
 
 
 def patient_page(cohort: Cohort) -> None:

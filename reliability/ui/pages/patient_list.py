@@ -8,7 +8,6 @@ import streamlit as st
 from reliability.clinical.assessment import assess_list
 from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
-from reliability.reports.numbers import counted
 from reliability.reports.patient.patient_list import AssessedList
 from reliability.reports.report import ReportTable
 from reliability.ui import menu
@@ -22,6 +21,7 @@ from reliability.ui.parts.text import bullets, explained, heading, write
 from reliability.ui.parts.uploads import asking, show_reading, upload, uploaded_patients
 from reliability.ui.parts.waiting import when_asked
 from reliability.ui.parts.widgets import pick_settings
+from reliability.words import counted
 
 _FILE = menu.PATIENT_LIST
 _RESULTS = f"upload/{_FILE}/results"

@@ -9,7 +9,7 @@ import streamlit as st
 from reliability.reports.charts.on_page import page_figure
 from reliability.reports.markup import table_markup
 from reliability.reports.report import Chart, Report, ReportTable
-from reliability.ui.parts.text import bullets, heading, write
+from reliability.ui.parts.text import alert, bullets, heading, write
 
 Part = Chart | ReportTable
 
@@ -34,6 +34,8 @@ def show_table(table: ReportTable) -> None:
 
 def show_report(report: Report, after_part: Callable[[Part], None] = lambda part: None) -> None:
     """Charts that follow one another stand two abreast. `after_part` may add controls under each part."""
+    if report.warning:
+        alert(report.warning)
     write(*report.summary)
     for are_charts, parts in groupby(report.parts, key=lambda part: isinstance(part, Chart)):
         with st.grid(2, min_column_width=380) if are_charts else st.container():

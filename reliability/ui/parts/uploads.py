@@ -16,6 +16,7 @@ from reliability.tables.question import ANSWERS, Question
 from reliability.tables.table import SUFFIXES, Table
 from reliability.ui.parts.session import forget, session_cached
 from reliability.ui.parts.text import bullets, plain, write
+from reliability.words import counted
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 60
 _MOST_QUESTIONS = 12
@@ -109,7 +110,7 @@ def asking(slot: str, file: Upload) -> Iterator[None]:
         for question in (first, *first.further)[:_MOST_QUESTIONS]:
             _ask(f"question/{slot}/{file.digest}/{question}", question, file)
         if len(first.further) >= _MOST_QUESTIONS:
-            write(f"{len(first.further) + 1 - _MOST_QUESTIONS:,} more questions follow these.", style="small")
+            write(f"After these: {counted(len(first.further) + 1 - _MOST_QUESTIONS, 'more question')}.", style="small")
 
 
 def _ask(key: str, question: Question, file: Upload) -> None:

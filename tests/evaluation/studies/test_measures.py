@@ -144,5 +144,7 @@ def test_a_claims_verdict_follows_from_its_intervals(evidence, verdict):
 
 def test_a_clear_loss_to_the_physicians_is_said_as_plainly_as_a_clear_lead():
     leads = tuple(Settled(label, None, 0, lead) for label, lead in zip("abc", (ABOVE, ACROSS, BELOW), strict=True))
-    sentence = lead_sentence([SimpleNamespace(contenders=[Contender("SVM", leads, leads)], estimated=False)])
+    sentence = lead_sentence(
+        [SimpleNamespace(contenders=[Contender("SVM", leads, leads)], estimated=False, outcome="dx")]
+    )
     assert sentence.endswith("clearly above 0 for a. It is clearly below 0 for c.")

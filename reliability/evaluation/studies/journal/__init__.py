@@ -1,7 +1,7 @@
 """What a journal asks for: the model validated in each way that the data allow, beside whatever it would replace."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -29,6 +29,7 @@ from reliability.tables.cells import key
 @dataclass(frozen=True, eq=False)
 class JournalStudy:
     method: str
+    settings: Method
     label: str
     epsilon: float
     threshold: float
@@ -99,11 +100,11 @@ def journal_study(
     if test is not None:
         validations.append(analysis.of(test.definition.title, "external", next(done), _in_second_cohort(score, test)))
     for split in splits:
-        validation = analysis.of(split.name, split.kind, next(done), _in_split(score, split))
-        validations.append(replace(validation, learned_from=int(split.training.sum())))
+        validations.append(analysis.of(split.name, split.kind, next(done), _in_split(score, split)))
         progress(0.7 + 0.1 * len(validations) / (len(splits) + 2))
     return JournalStudy(
         method=own.method,
+        settings=method,
         label=cohort.labels[target],
         epsilon=epsilon,
         threshold=analysis.threshold,

@@ -18,7 +18,7 @@ from reliability.evaluation.calibration import (
     smooth_calibration,
 )
 from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
-from reliability.evaluation.scored import ScoredCohort, baseline_title
+from reliability.evaluation.scored import ScoredCohort, baseline_short_name
 from reliability.evaluation.studies.journal.accuracy import Accuracy, accuracy_at
 from reliability.evaluation.studies.journal.designs import Kind
 from reliability.evaluation.studies.journal.score import Risks
@@ -105,7 +105,7 @@ class Analysis:
         target, predictions, event = self.target, scored.predictions, scored.y == self.target
         model = Risks(self.method.title, predictions.probabilities[:, target], predictions.log_odds[:, target])
         baseline = Risks(
-            baseline_title(self.cohort),
+            baseline_short_name(self.cohort),
             scored.baseline_probabilities[:, target],
             scored.baseline_discriminants[:, target],
         )
@@ -123,7 +123,7 @@ class Analysis:
             lost={label: rate_estimate(own) for label, own in scored.losses.items()},
             subgroups=subgroups(self.cohort, scored, target, self.subgroup_fields),
             unrecorded=scored.unrecorded(self.cohort),
-            learned_from=len(self.cohort),
+            learned_from=scored.learned_from,
             patients=scored,
         )
 

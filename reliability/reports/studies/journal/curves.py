@@ -9,9 +9,10 @@ from reliability.evaluation.studies.journal import JournalStudy
 from reliability.evaluation.studies.journal.validation import RISK_THRESHOLDS, Performance, Validation
 from reliability.reports.charts.plot import Axis, Guide, Plot, Series
 from reliability.reports.charts.series import against_the_diagonal, band, estimates, line, reference
-from reliability.reports.numbers import listed, share
+from reliability.reports.numbers import share
 from reliability.reports.report import Chart, Column, ReportTable
 from reliability.reports.studies.journal.sentences import centres, subject, title, whole_cohorts
+from reliability.words import listed
 
 _MOST_CENTRES_DRAWN = 7
 

@@ -13,9 +13,10 @@ from reliability.evaluation.studies.journal.validation import Validation
 from reliability.reports.charts.plot import Axis, Plot
 from reliability.reports.charts.series import estimates
 from reliability.reports.label_words import outcome_words
-from reliability.reports.numbers import amount, counted, listed, share
+from reliability.reports.numbers import amount, share
 from reliability.reports.report import Cell, Chart, Column, ReportTable, decimal
 from reliability.reports.studies.journal.sentences import subject, title
+from reliability.words import counted, listed
 
 _MOST_FINDINGS = 100
 
@@ -28,8 +29,8 @@ def flow(result: JournalStudy) -> ReportTable:
     by_cohort = [_counts(cohort, each) for cohort, each in zip(result.cohorts, result.validations, strict=False)]
     columns = (Column("Step"), *(Column(each.cohort, "count") for each in result.validations[: len(by_cohort)]))
     reading = "Every row is accounted for."
-    if lacking := [f"{count:,} have no {name}" for name, count in result.lacking.items() if count]:
-        reading = f"Of the patients, {listed(lacking)}. They are left out only of the analyses that need it."
+    if lacking := [f"{name} for {counted(count, 'patient')}" for name, count in result.lacking.items() if count]:
+        reading = f"Not recorded: {listed(lacking)}. Such a patient is left out only of the analyses that need it."
     return ReportTable("From rows to patients scored", columns, tuple(zip(steps, *by_cohort, strict=True)), reading)
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields
 from reliability.evaluation.studies.journal import JournalStudy
 from reliability.reports.charts.plot import Axis
 from reliability.reports.charts.series import forest
+from reliability.reports.label_words import outcome_words
 from reliability.reports.numbers import level, share
 from reliability.reports.report import Chart, Column, ReportTable
 from reliability.reports.studies.journal.sentences import subject, title, whole_cohorts
@@ -74,7 +75,7 @@ def sets(result: JournalStudy) -> ReportTable:
     columns = (
         Column("Cohort"),
         *(Column(name, "count") for name in ("Learned from", "Patients", f"With {subject(result)}")),
-        *(Column(f"{label} lost", "percent") for label in result.cohorts[0].labels),
+        *(Column(f"{label} lost", "percent") for label in outcome_words(result.cohorts[0].definition)),
         *(Column("One diagnosis", "percent"), Column("Reliable", "percent")),
     )
     rows = tuple(

@@ -7,22 +7,32 @@ from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.studies.journal import JournalStudy
 from reliability.evaluation.studies.journal.validation import Performance, Validation
 from reliability.reports.label_words import label_words
-from reliability.reports.numbers import counted, level, listed, share
+from reliability.reports.numbers import level, share
 from reliability.reports.report import decimal, percent
+from reliability.words import counted, listed
 
 INTERVALS = (
     "Brackets hold 95% intervals: DeLong's for an AUC, Wald's for slope and intercept, Wilson's for a share, and a "
     "bootstrap's for the Brier score, net benefit and every difference. n/a means that the patients cannot give the "
     "figure, as when all have one outcome or one risk."
 )
-GAPS = (
-    "A patient is scored by a model of the findings that this patient has, so no gap of theirs is filled. In training, "
-    "a gap takes the mean, unless gaps go with the outcome: those rows are then left out of that model."
-)
+
+
+def gaps(result: JournalStudy) -> str:
+    borrowers = result.validations[0].patients.borrowers
+    but = f" In cross-validation {counted(borrowers, 'patient')} got the nearest pattern's, with the mean for a gap."
+    return (
+        f"A patient is scored by a model of the findings that this patient has.{but * bool(borrowers)} In training, "
+        "a gap takes the mean, unless gaps go with the outcome: those rows are then left out of that model."
+    )
 
 
 def subject(result: JournalStudy) -> str:
-    return label_words(result.cohorts[0].definition.outcome.column, result.label)
+    return named(result, result.label)
+
+
+def named(result: JournalStudy, label: str) -> str:
+    return label_words(result.cohorts[0].definition.outcome.column, label)
 
 
 def title(validation: Validation) -> str:
@@ -61,7 +71,7 @@ def notes(result: JournalStudy) -> Iterator[str]:
         "Cross-validated risks were calibrated on the other folds of the same cohort, so a slope near 1 there is "
         "expected. Only other patients test whether they travel."
     )
-    yield GAPS
+    yield gaps(result)
     yield f"{result.method}."
 
 
@@ -91,7 +101,9 @@ def size(result: JournalStudy) -> str:
 def _validated(result: JournalStudy, validation: Validation) -> str:
     model, everyone = validation.model, validation.subgroups[0]
     on_average = ("", " The risks are too low on average.", " The risks are too high on average.")
-    lost = listed([f"{label} for {share(each.value, 1)}" for label, each in validation.lost.items() if each])
+    lost = listed(
+        [f"{named(result, label)} for {share(each.value, 1)}" for label, each in validation.lost.items() if each]
+    )
     return (
         f"{title(validation)} ({counted(everyone.n, 'patient')}, {everyone.events:,} with {subject(result)}): "
         f"AUC {decimal(model.auc)}, calibration slope {decimal(model.slope)}, Brier score {decimal(model.brier)}."
@@ -104,12 +116,13 @@ def _by_centre(result: JournalStudy) -> Iterator[str]:
         return
     ranked = sorted((each.model.auc.value, each.cohort) for each in left_out if each.model.auc)
     span = " to ".join(dict.fromkeys(f"{decimal(auc)} at {name}" for auc, name in ranked[:1] + ranked[-1:]))
-    words = f"With each of {len(left_out)} centres left out in turn, the AUC runs from {span}." if ranked else ""
+    verb = "runs from" if len(ranked) > 1 else "can be had at one alone:"
+    words = f"With each of {len(left_out)} centres left out in turn, the AUC {verb} {span}." if ranked else ""
     for side, way in ((1, "low"), (-1, "high")):
         if off := [each.cohort for each in left_out if direction(each.model.intercept) == side]:
             words += f" The risks are too {way} on average at {listed(off)}."
     broken = [
-        f"{label} at {each.cohort} ({share(lost.value, 1)})"
+        f"{named(result, label)} at {each.cohort} ({share(lost.value, 1)})"
         for each in left_out
         for label, lost in each.lost.items()
         if lost and lost.low > result.epsilon

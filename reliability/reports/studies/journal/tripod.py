@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.journal import JournalStudy
+from reliability.models.registry import model_named
 from reliability.reports.label_words import outcome_words
-from reliability.reports.numbers import counted, level, listed
+from reliability.reports.numbers import level
 from reliability.reports.report import Chart, ReportTable, Topic
 from reliability.reports.studies.journal import sentences
 from reliability.reports.studies.journal.performance import threshold_words
+from reliability.words import counted, first_few, listed
 
 _MOST_NAMED = 60
 _DESIGNS = {
     "cross-validated": "By cross-validation: each patient's model, and its calibration, had not seen that patient.",
-    "external": "On a second cohort, by the model of the whole first one, unchanged.",
+    "external": "On a second cohort, by the model of the first one, unchanged.",
     "left out": "By centre: each was judged by a model of all the others.",
     "later": "By date: about the last third of the patients was judged by a model of the earlier ones.",
 }
@@ -30,10 +32,13 @@ class Parts:
 def tripod_outline(result: JournalStudy, parts: Parts) -> tuple[Topic, ...]:
     cohort, first, subject = result.cohorts[0], result.validations[0], sentences.subject(result)
     definition, names = cohort.definition, [cohort.definition.fields[index].label for index in all_fields(cohort)]
-    more = [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
-    named = listed(names[:_MOST_NAMED] + more)
+    named = first_few(names, _MOST_NAMED)
     sources = [words for each in result.cohorts for words in (each.definition.description, each.definition.citation)]
     designs = [_DESIGNS[kind] for kind in dict.fromkeys(each.kind for each in result.validations)]
+    scaled = "standardised" if result.settings.scaling == "each" else "all divided by one common spread"
+    is_weighted = result.settings.balanced and "balanced" in model_named(result.settings.model).settings
+    weights = "the labels were weighted inversely to their counts" if is_weighted else "no label was weighted"
+    balance = f"No patient was resampled, and {weights}."
     output = (
         f"A risk of {subject} with its 95% interval, and the diagnoses that cannot be ruled out at "
         f"ε = {level(result.epsilon)}. {threshold_words(result)}"
@@ -53,7 +58,7 @@ def tripod_outline(result: JournalStudy, parts: Parts) -> tuple[Topic, ...]:
         ),
         Topic(
             "Data preparation",
-            ("Numbers were standardised, and categories coded by level. A value outside its limits became a gap.",),
+            (f"Numbers were {scaled}, and categories coded by level. A value outside its limits became a gap.",),
             to_write="Whatever was done to the table before it was loaded.",
         ),
         Topic(
@@ -67,12 +72,14 @@ def tripod_outline(result: JournalStudy, parts: Parts) -> tuple[Topic, ...]:
             to_write="Why these, how and when each was measured, and whether that was blind to the outcome.",
         ),
         Topic("Sample size", (sentences.size(result),), parts.size, "How the size of the study was decided."),
-        Topic("Missing data", (sentences.GAPS, "Item 20 counts the gaps."), to_write="Why findings are missing."),
+        Topic(
+            "Missing data", (sentences.gaps(result), "Item 20 counts the gaps."), to_write="Why findings are missing."
+        ),
         Topic(
             "Analytical methods",
             (f"{result.method}.", *designs, *sentences.about_the_score(result), sentences.INTERVALS),
         ),
-        Topic("Class imbalance", ("No patient was resampled. The risks are calibrated at the cohort's own shares.",)),
+        Topic("Class imbalance", (f"{balance} The risks are calibrated at the cohort's own shares.",)),
         Topic(
             "Fairness", ("Performance is given for each subgroup.",), parts.subgroups, "Which groups matter, and why."
         ),
@@ -91,7 +98,7 @@ def tripod_outline(result: JournalStudy, parts: Parts) -> tuple[Topic, ...]:
         Topic(
             "Model development",
             (
-                f"The model learned from {counted(len(cohort), 'patient')}.",
+                f"The model learned from {first.learned_from:,} of the {len(cohort):,} patients.",
                 f"Of those scored, {first.subgroups[0].events:,} had {subject}.",
             ),
         ),

@@ -6,12 +6,12 @@ from functools import partial
 import streamlit as st
 
 from reliability.errors import InputError
-from reliability.reports.numbers import counted
 from reliability.server.access import is_shared
 from reliability.ui.parts.cohorts import cohort_picker
 from reliability.ui.parts.cohorts.cohort_picker import OfferedCohort
 from reliability.ui.parts.store_switch import needed_store
 from reliability.ui.parts.text import heading, plain, show_error, write
+from reliability.words import counted
 
 _FAULT = "own cohorts/fault"
 

@@ -6,9 +6,9 @@ import streamlit as st
 
 from reliability.clinical.context import SIMULATED
 from reliability.clinical.results import Assessment
-from reliability.reports.label_words import followed_label, worded
+from reliability.reports.label_words import worded
 from reliability.reports.markup import element
-from reliability.reports.numbers import counted, in_100, listed
+from reliability.reports.numbers import in_100
 from reliability.reports.patient.charts import baseline_chart, p_values_chart
 from reliability.reports.patient.figure_words import Card, cards
 from reliability.reports.patient.verdict_words import (
@@ -21,6 +21,7 @@ from reliability.reports.patient.verdict_words import (
 )
 from reliability.ui.parts.report_view import show_chart
 from reliability.ui.parts.text import bullets, heading
+from reliability.words import counted, listed
 
 _SIGNS = {"disease": "✚", "clear": "✓", "uncertain": "?", "unlike": "!", "flagged": "⚑"}
 
@@ -33,7 +34,7 @@ def show_waiting(headline: str, words: str) -> None:
 
 def show_answer(result: Assessment, name: str) -> None:
     result = worded(result)
-    words, (model, baseline, *others), label = verdict(result), cards(result), followed_label(result)
+    words, (model, baseline, *others), label = verdict(result), cards(result), result.followed
     status = f"{_SIGNS[words.tone]} {words.status}"
     gist = " ".join(result.flags) or f"{label}: {in_100(result.probabilities[label])}."
     flags = "".join(element("p", f"⚑ {flag}") for flag in result.flags)

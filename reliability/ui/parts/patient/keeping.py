@@ -5,11 +5,11 @@ import streamlit as st
 from reliability.clinical.results import Assessment
 from reliability.cohorts.cohort import Cohort
 from reliability.records.follow_up import FollowUp
-from reliability.reports.numbers import counted
 from reliability.reports.patient.patient_list import AssessedList
 from reliability.ui import menu
 from reliability.ui.parts.store_switch import needed_store
 from reliability.ui.parts.text import explained, write
+from reliability.words import counted
 
 
 def offer_to_keep(cohort: Cohort, result: Assessment, name: str, patient_key: str) -> None:

@@ -9,14 +9,14 @@ from streamlit.delta_generator import DeltaGenerator
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.definition import definition_toml
 from reliability.cohorts.reading.arrays_file import ArraysFile, read_arrays
-from reliability.reports.workbench.catalog import Study
+from reliability.reports.workbench.catalog import Microarrays, Study
 from reliability.ui.parts.cohorts.cohort_picker import OfferedCohort, entries
 from reliability.ui.parts.cohorts.second_cohort import choose_second, read_second
 from reliability.ui.parts.session import session_cached
 from reliability.ui.parts.text import write
 from reliability.ui.parts.uploads import Upload, held, upload
 
-_ARRAYS, _LEUKEMIA, _SECOND = "study arrays", "leukemia", "second cohort"
+_ARRAYS, _SECOND = "study arrays", "second cohort"
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Sources:
 def study_sources(study: Study[Any], cohort: Cohort, files: DeltaGenerator) -> Sources | None:
     """None while a file or an answer about it is awaited. The .npz files are asked for in `files`."""
     with files:
-        if study.takes == "leukemia":
-            return _leukemia()
+        if isinstance(study.takes, Microarrays):
+            return _microarrays(study.takes)
         first = _arrays(study) or _named("cohort", _entry_of(cohort))
     if study.takes == "cohort" or "test" in first.cohorts:
         return first
@@ -44,13 +44,14 @@ def study_sources(study: Study[Any], cohort: Cohort, files: DeltaGenerator) -> S
     return second and first | second
 
 
-def _leukemia() -> Sources:
-    write("It runs on the paper's own choice of cohorts, whichever is chosen in the menu.", style="small")
-    with st.expander("Add the leukemia data, which may not be shipped", expanded=held(_LEUKEMIA) is not None):
-        file = upload(_LEUKEMIA, "An .npz file with Golub's raw microarrays as X, and y", ["npz"])
+def _microarrays(wanted: Microarrays) -> Sources:
+    name = wanted.name
+    write("It runs on its own choice of cohorts, whichever is chosen in the menu.", style="small")
+    with st.expander(f"Add the {name} data, which may not be shipped", expanded=held(name) is not None):
+        file = upload(name, wanted.help, ["npz"])
     if file is None:
         return Sources({}, ())
-    return Sources({"leukemia": _read_arrays(_LEUKEMIA, file, True).cohort}, ("--leukemia", file.name))
+    return Sources({name: _read_arrays(name, file, True).cohort}, (f"--{name}", file.name))
 
 
 def _arrays(study: Study[Any]) -> Sources | None:

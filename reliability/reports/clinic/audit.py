@@ -1,88 +1,44 @@
-"""A clinic's records as tables, and its audit in words and charts."""
+"""A clinic's audit in words and charts."""
 
-from datetime import datetime
+from dataclasses import replace
 
 import numpy as np
 
 from reliability.arrays import Floats
 from reliability.evaluation.metrics import Estimate
 from reliability.records.audit import Audit, LabelAudit
-from reliability.records.follow_up import Kept, Record, everything
-from reliability.records.options import Way, WayComparison
-from reliability.records.outcomes_file import CONFIRMED, REFERENCE
-from reliability.records.store import Store
-from reliability.reports.charts.plot import (
-    Axis,
-    Plot,
-    Series,
-)
+from reliability.reports.charts.plot import Axis, Plot, Series
 from reliability.reports.charts.series import against_the_diagonal, estimates, line, reference
-from reliability.reports.files import Value, json_text
-from reliability.reports.numbers import chance, counted, level, listed
+from reliability.reports.clinic.sheets import when
+from reliability.reports.label_words import label_words
+from reliability.reports.numbers import level
 from reliability.reports.report import Chart, Column, Report, ReportTable, percent
 from reliability.solvers.points import evenly_spaced
+from reliability.words import counted, listed
 
 TITLE = "How is it doing here?"
-WAYS: dict[Way, str] = {
-    "as it is": "The cohort as it is",
-    "prevalence": "With the local prevalence",
-    "local": "Ranked among the local patients",
-    "own cohort": "A cohort of their own",
-}
 _MOST_POINTS = 1_500
 _FEW = 10
-
-Sheet = tuple[list[str], list[list[Value]]]
-
-
-def when(stamp: str) -> str:
-    """In this machine's time zone."""
-    return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M")
-
-
-def answer_words(kept: Kept) -> str:
-    verdict = f"Reliable: {kept.diagnosis}" if kept.reliable else "Not reliable"
-    return f"{verdict} ({chance(kept.risk)} for {kept.risk_of})"
-
-
-def waiting_sheet(waiting: list[Kept]) -> Sheet:
-    """With an empty column to fill in and give back."""
-    header = [REFERENCE, "kept", "kept by", "answer given", CONFIRMED]
-    return header, [[each.reference, when(each.kept_at), each.kept_by, answer_words(each), None] for each in waiting]
-
-
-def records_sheet(store: Store) -> Sheet:
-    """It needs no cohort, so that a record outlives the one that answered it."""
-    rows = list(map(_cells, everything(store)))
-    header = list(dict.fromkeys([REFERENCE, *(name for row in rows for name in row)]))
-    return header, [list(map(row.get, header)) for row in rows]
-
-
-def _cells(record: Record) -> dict[str, Value]:
-    kept, answer = record.kept, record.answer
-    return {
-        **{REFERENCE: kept.reference, "cohort": record.cohort, "kept_at": kept.kept_at, "kept_by": kept.kept_by},
-        CONFIRMED: kept.outcome,
-        "entered": "; ".join(f"{each.outcome} at {each.entered_at} by {each.entered_by}" for each in record.log),
-        **{"likeliest": kept.diagnosis, "reliable": bool(kept.reliable)},
-        "prediction_set": "; ".join(answer["prediction_set"]),
-        **{name: answer[name] for name in ("model", "epsilon", "setting")},
-        "whole answer": json_text(answer, indent=None),
-        **{
-            f"{kind}: {name}": value
-            for kind, part in (("probability", "probabilities"), ("p_value", "p_values"), ("finding", "findings"))
-            for name, value in answer[part].items()
-        },
-    }
 
 
 def audit_report(result: Audit) -> Report:
     if not result.confirmed:
         return Report(TITLE, (f"{counted(result.kept, 'patient')} kept, and none has a confirmed diagnosis yet.",), ())
+    result = _worded(result)
     present = [each for each in result.by_label if each.n]
     parts = (_by_label(result), _by_answer(result), _errors(present), _capital(result, present), _calibration(result))
-    return Report(
-        TITLE, (_alarm(result), *_losses(present), _reliable(result), _risks(result), _waiting(result)), parts
+    summary = (*_losses(present), _reliable(result), _risks(result), _waiting(result))
+    if alarm := _alarm(result):
+        return Report(TITLE, summary, parts, warning=alarm)
+    return Report(TITLE, (_no_alarm(result), *summary), parts)
+
+
+def _worded(result: Audit) -> Audit:
+    return replace(
+        result,
+        by_label=tuple(replace(each, label=label_words(result.outcome, each.label)) for each in result.by_label),
+        by_answer=tuple(replace(a, diagnosis=label_words(result.outcome, a.diagnosis)) for a in result.by_answer),
+        risk_of=result.risk_of and label_words(result.outcome, result.risk_of),
     )
 
 
@@ -92,8 +48,11 @@ def _alarm(result: Audit) -> str:
         for each in result.by_label
         if each.alarm_after and each.alarm_at
     ]
-    if alarms:
-        return f"Alarm: patients here are unlike the cohort's with the same diagnosis. It sounded for {listed(alarms)}."
+    words = f"Alarm: patients here are unlike the cohort's with the same diagnosis. It sounded for {listed(alarms)}."
+    return words if alarms else ""
+
+
+def _no_alarm(result: Audit) -> str:
     if min(each.n for each in result.by_label if each.n) < _FEW or result.confirmed < 2 * _FEW:
         return "No alarm, but too few patients are confirmed yet for that to mean much."
     return "No alarm: so far the patients here look like the cohort's with the same diagnosis."
@@ -129,7 +88,7 @@ def _risks(result: Audit) -> str:
 
 def _waiting(result: Audit) -> str:
     if not (waiting := result.kept - result.confirmed):
-        return f"All {result.kept:,} who were kept have a confirmed diagnosis."
+        return "Everyone who was kept has a confirmed diagnosis."
     risks = f"their mean probability was {percent(result.mean_risk_waiting)}, against {percent(result.mean_risk)}"
     never = f"No diagnosis is confirmed for {waiting:,} of the {result.kept:,} who were kept"
     if result.waiting_differ:
@@ -189,28 +148,3 @@ def _calibration(result: Audit) -> Chart:
     plot = against_the_diagonal([own], "Probability given", "Share who had it", "Perfect")
     reading = f"For {result.risk_of or 'the likeliest diagnosis'}. Above the dotted line, the probability was too low."
     return Chart("Were the probabilities right?", plot, reading)
-
-
-def options_report(result: WayComparison) -> Report:
-    labels = list(result.options[0].lost)
-    columns = (
-        *(Column("Way"), Column("Brier score", "decimal"), Column("One diagnosis left", "percent")),
-        *(Column(f"{label} lost", "percent") for label in labels),
-        Column("Guarantee"),
-    )
-    rows = tuple(
-        (
-            WAYS[o.way],
-            o.brier,
-            o.single_rate,
-            *o.lost.values(),
-            "clearly broken" if o.loses_too_many else "no clear breach",
-        )
-        for o in result.options
-    )
-    reading = (
-        f"On {counted(result.n, 'confirmed patient')}, out of sample, at ε = {level(result.epsilon)}. "
-        "A lower Brier score is better. The best keeps the guarantee, and changes no more than is clearly worth it."
-    )
-    table = ReportTable("The ways to use what was learned", columns, rows, reading)
-    return Report("Which is best now?", (f"Best now: {WAYS[result.best].lower()}.",), (table,))

@@ -1,0 +1,1 @@
+"""What a clinic has kept, and how it turned out."""
