@@ -43,9 +43,14 @@ def install(extras: str = "") -> None:
     stamp.write_text(digest)
 
 
+def installed_browser() -> str | None:
+    """The system's Chromium, the lightest build first. Without one, Playwright fetches its own."""
+    return next(filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))), None)
+
+
 def install_with_browser() -> None:
     install("[test]")
-    if not (shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not installed_browser():
         call(PYTHON, "-m", "playwright", "install", "chromium")
 
 

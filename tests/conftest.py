@@ -28,8 +28,16 @@ def reference_data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def fetched(reference_data, tmp_path_factory):
+    """A data folder that holds the cohort which is not shipped."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HEDGEDX_DATA", str(folder := tmp_path_factory.mktemp("fetched")))
+        fetch("appendicitis", reference_data / "appendicitis" / "app_data.xlsx")
+    return folder
+
+
 @pytest.fixture
-def appendicitis(reference_data, tmp_path, monkeypatch):
-    monkeypatch.setenv("HEDGEDX_DATA", str(tmp_path))
-    fetch("appendicitis", reference_data / "appendicitis" / "app_data.xlsx")
+def appendicitis(fetched, monkeypatch):
+    monkeypatch.setenv("HEDGEDX_DATA", str(fetched))
     return load_cohort("appendicitis")

@@ -122,7 +122,7 @@ class CalibratedModel:
         record, X = self.record, self.distance.X[rows]
         at = np.searchsorted(record.rows, rows)
         outputs = record.outputs[at]
-        intervals = self.calibrations.intervals(record.outputs)[at] if self.calibrations else self.intervals(outputs)
+        intervals = self.calibrations.intervals(outputs, at) if self.calibrations else self.intervals(outputs)
         passes = cross_fitted_passes(tied_tre(record.divergence), record.right, record.folds, record.ranking.counted)
         return Predictions(
             outputs,

@@ -83,7 +83,7 @@ class SimpleBayes:
         for fields, rows in routes.items():
             evidence, calibrations = self.evidence(cohort.values, fields, self._folds), self._calibrations(fields)
             probabilities[rows] = calibrations.probabilities(evidence)[rows]
-            proven[rows] = is_proven(probabilities[rows], calibrations.intervals(evidence)[rows])
+            proven[rows] = is_proven(probabilities[rows], calibrations.intervals(evidence[rows], rows))
             unfolded[rows] = calibrations.whole.probabilities(evidence[rows])
         return Course(_TITLE, True, (_stage("Findings", "", probabilities),), ((),) * len(cohort), proven, unfolded)
 

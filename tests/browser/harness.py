@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 from streamlit.source_util import page_icon_and_name
 
 from reliability.paths import ROOT
+from tasks import installed_browser
 
 HEDGEDX = shutil.which("hedgedx", path=sysconfig.get_path("scripts"))
 VIEWPORT = {"width": 1366, "height": 768}
@@ -145,7 +146,7 @@ def serve(folder, *arguments, command=(HEDGEDX,), port=None, environment=()):
 def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            executable_path=installed_browser(),
             # Names under .test lead to loopback. A request to any other host is seen by the tests, but goes nowhere.
             args=[
                 "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",

@@ -196,7 +196,8 @@ def _match(header: Sequence[str], definition: Definition, role: Role, interview:
         return found, unit, False
 
     identified = list(map(identify, header))
-    missing = [field for name, field in fields.items() if name not in {found for found, *_ in identified}]
+    present = {found for found, *_ in identified}
+    missing = [field for name, field in fields.items() if name not in present]
     unknown = {column: split_unit(column) for column, (name, *_) in zip(header, identified, strict=True) if not name}
     meant = misspelt({column: base for column, (base, _) in unknown.items()}, missing, interview)
     matches: dict[str, Match] = {}

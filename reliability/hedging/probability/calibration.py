@@ -86,10 +86,12 @@ class Calibrations:
             probabilities[members] = calibration.probabilities(outputs[members])
         return probabilities
 
-    def intervals(self, outputs: Floats) -> Floats:
+    def intervals(self, outputs: Floats, rows: Ints) -> Floats:
+        """The same, for the outputs of these rows alone."""
         intervals = np.empty((*outputs.shape, 2))
-        for members, calibration in zip(self.in_fold, self.without_fold, strict=True):
-            intervals[members] = calibration.intervals(outputs[members])
+        for members, calibration in zip(self.in_fold[:, rows], self.without_fold, strict=True):
+            if members.any():
+                intervals[members] = calibration.intervals(outputs[members])
         return intervals
 
 
