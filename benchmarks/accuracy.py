@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from benchmarks.timing import print_table
 from reliability import evaluate, load_cohort
+from reliability.clinical.assessment import assess_values
 from reliability.cohorts.catalog import list_cohorts
 from reliability.cohorts.cohort import Cohort
 from reliability.cohorts.encoding import Encoder
+from reliability.cohorts.setting import chosen_setting
 from reliability.evaluation.cohort import Evaluation
 from reliability.evaluation.scored import all_fields
 
@@ -50,11 +53,31 @@ def other_hospitals() -> Iterator[list[object]]:
             yield [title, f"{result.auc:.3f}", *lost, *summary(result)]
 
 
+def own_prevalence() -> Iterator[list[object]]:
+    cad = load_cohort("cad")
+    for name in HOSPITALS:
+        there = load_cohort(name)
+        settings = (chosen_setting(cad), chosen_setting(cad, prevalence=float(there.shares[1])))
+        risks = np.array(
+            [[each.probabilities["CAD"] for each in assess_values(cad, there.values, setting=s)] for s in settings]
+        )
+        brier = ((risks - there.outcome) ** 2).mean(axis=1)
+        yield [name, *percents(there.shares[1], risks[0].mean()), *(f"{each:.3f}" for each in brier)]
+
+
 def main() -> None:
     header = ("Cohort", "SVM AUC", "RVM AUC", "Logistic AUC", "Baseline AUC", *SHARES)
     print_table("Out of sample at ε = 5%; shares are SVM / RVM", header, own_patients())
     header = ("Hospital", "AUC", "No CAD lost", "CAD lost", *SHARES)
     print_table("The SVM trained on cad, at other hospitals", header, other_hospitals())
+    header = (
+        "Hospital",
+        "Share with CAD",
+        "Mean probability at Cleveland's share",
+        "Brier score at that",
+        "At its own",
+    )
+    print_table("Moving to a hospital's prevalence", header, own_prevalence())
 
 
 if __name__ == "__main__":

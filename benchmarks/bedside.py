@@ -87,7 +87,7 @@ def main() -> None:
     except InputError as error:
         print(error)
     header = ("View", "No model at hand", "Models at hand")
-    print_table("SVM on CAD, one core; the target is 1 s", header, library_times(cad))
+    print_table("SVM on CAD, one core", header, library_times(cad))
     print_table("Edit to verdict in a browser, SVM on CAD", ("View open", "Median wait"), verdict_waits())
     print_table(
         "True diagnosis lost at ε = 0.05",

@@ -161,15 +161,15 @@ def main() -> None:
     usps = Path(os.environ.get("HEDGEDX_REFERENCE_DATA", ""), "usps", "usps_int16.npz")
     if usps.is_file():
         print_table(
-            "1-nearest-neighbour on-line over all USPS digits (target: 30 s and 1,500 MB)",
+            "1-nearest-neighbour on-line over all USPS digits",
             ["Order", "Seconds", "Peak memory (MB)", "Errors at 80 / 95 / 99%", "Final log₁₀ capital", "Alarm at"],
             usps_rows(usps),
         )
     else:
         print("USPS skipped: HEDGEDX_REFERENCE_DATA does not name a folder that holds usps/usps_int16.npz.")
-    print_table("Ridge machine against online-cp (target: 2×)", ["Data", "Kernel", "Work", *COLUMNS], ridge_rows())
-    print_table("On-line protocol against online-cp (target: 2×)", ["Data", "Model", "Steps", *COLUMNS], online_rows())
-    print_table("Simple Jumper against crepes and online-cp (target: 2×)", ["Steps", *COLUMNS], martingale_rows())
+    print_table("Ridge machine against online-cp", ["Data", "Kernel", "Work", *COLUMNS], ridge_rows())
+    print_table("On-line protocol against online-cp", ["Data", "Model", "Steps", *COLUMNS], online_rows())
+    print_table("Simple Jumper against crepes and online-cp", ["Steps", *COLUMNS], martingale_rows())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Large cohorts and long lists through the CLI, from start to finish. Also draws docs/scale.svg."""
+"""Large cohorts and long lists through the CLI, from start to finish. Also draws docs/pictures/scale.svg."""
 
 import json
 import subprocess
@@ -106,7 +106,7 @@ def plot(runs: dict[int, Run]) -> None:
             )
         axes.set(xlabel="Patients, with 30 findings each", ylabel=title, ylim=0, xlim=0, xticks=range(0, 20_001, 5_000))
         axes.legend()
-    figure.savefig(ROOT / "docs" / "scale.svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(ROOT / "docs" / "pictures" / "scale.svg", metadata={"Date": None, "Creator": None})
 
 
 def row(work: str, measured: Run) -> tuple[str, ...]:

@@ -64,7 +64,7 @@ def whole_report_rows() -> Iterator[list[object]]:
 
 
 def main() -> None:
-    print_table("The journal's report on 5,000 × 20; the target is 60 s", HEADER, whole_report_rows())
+    print_table("The journal's report on 5,000 × 20", HEADER, whole_report_rows())
     print_table("Studies on Cleveland", HEADER, cleveland_rows())
     print_table("Studies on nine diagnoses", HEADER, nine_diagnoses_rows())
     usps = Path(os.environ.get("HEDGEDX_REFERENCE_DATA", ""), "usps", "usps_int16.npz")

@@ -19,7 +19,7 @@ from reliability.cohorts.definition.fields import Field
 from reliability.ui.parts.patient.choices import MOST_BUTTONS
 from tests.browser import harness
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 
 REPEATS = 5
 # The page's own clock times from the first key or click to the frame that shows other figures.
@@ -38,11 +38,10 @@ _TIME_NEXT_ANSWER = """() => {
 }"""
 
 
-def row(wait: str, samples: Sequence[float | None], target: float) -> Row:
+def row(wait: str, samples: Sequence[float | None]) -> Row:
     times = [sample for sample in samples if sample is not None]
     spread = f" ({min(times):.2f} to {max(times):.2f})" if len(times) > 1 else ""
-    median = statistics.median(times)
-    return wait, f"{median:.2f} s{spread}", f"{target:g} s{', missed' if median > target else ''}"
+    return wait, f"{statistics.median(times):.2f} s{spread}"
 
 
 def wait_for_answer(page: Page, action: Callable[[], object]) -> float | None:
@@ -81,16 +80,15 @@ def start_rows(browser: Browser, folder: Path) -> Iterator[Row]:
             harness.settle(page)
             # Later starts are to find the RVM compiled too, as they would after any real use.
             wait_for_answer(page, page.get_by_role("radio", name="RVM").click)
-    yield row("First start ever to first answer", times[:1], 20)
-    yield row("Start to first answer", times[1:], 5)
+    yield row("First start ever to first answer", times[:1])
+    yield row("Start to first answer", times[1:])
 
 
 def box(page: Page, role: str, field: Field) -> Locator:
     return page.get_by_role(role, name=re.compile(r"\W+".join(re.findall(r"\w+", field.label)))).first
 
 
-def edit_rows(page: Page, definition: Definition, name: str, targets: dict[str, tuple[float, float]]) -> Iterator[Row]:
-    """`targets` are, by model, those of an edit and of a new set of findings."""
+def edit_rows(page: Page, definition: Definition, name: str) -> Iterator[Row]:
     example = next(iter(definition.examples.values()))
     age = box(page, "textbox", definition.fields[definition.index("age")])
     seen = [field for field in reversed(definition.fields) if field.name in example and not field.rule_only]
@@ -101,18 +99,18 @@ def edit_rows(page: Page, definition: Definition, name: str, targets: dict[str, 
         if enter:
             page.keyboard.press("Enter")
 
-    for model, (edit_target, new_target) in targets.items():
+    for model in ("SVM", "RVM"):
         if not page.get_by_role("radio", name=model).is_checked():
             wait_for_answer(page, page.get_by_role("radio", name=model).click)
         for enter, how in ((True, "confirmed with Enter"), (False, "only typed")):
             ages = [(30, 65)[at % 2] + at + enter for at in range(2 * REPEATS)]
             times = [wait_for_answer(page, partial(type_age, years, enter)) for years in ages]
-            yield row(f"Edit to answer, {name}, {model}, {how}", times, edit_target)
+            yield row(f"Edit to answer, {name}, {model}, {how}", times)
         times = []
-        for _ in range(1 if new_target > 10 else 3):
+        for _ in range(3):
             chosen = box(page, "radiogroup", removable.pop(0)).get_by_role("radio", checked=True)
             times.append(wait_for_answer(page, chosen.click))
-        yield row(f"A new set of findings, {name}, {model}", times, new_target)
+        yield row(f"A new set of findings, {name}, {model}", times)
 
 
 def browser_rows(folder: Path) -> Iterator[Row]:
@@ -120,27 +118,27 @@ def browser_rows(folder: Path) -> Iterator[Row]:
         yield from start_rows(browser, folder)
         with started(browser, folder) as (page, _):
             harness.settle(page)
-            yield from edit_rows(page, load_cohort("cad").definition, "CAD", {"SVM": (0.3, 1), "RVM": (0.3, 1)})
+            yield from edit_rows(page, load_cohort("cad").definition, "CAD")
             wait_for_answer(page, page.get_by_role("radio", name="SVM").click)
             nine = load_cohort("abdominal-pain").definition
             harness.choose(page, "Cohort to learn from", nine.title)
             wait_for_answer(page, partial(load_example, page))
-            yield from edit_rows(page, nine, "nine diagnoses", {"SVM": (0.5, 3), "RVM": (0.5, 30)})
+            yield from edit_rows(page, nine, "nine diagnoses")
 
 
 def command_rows(folder: Path) -> Iterator[Row]:
     (folder / "patient.csv").write_text("age,sex,chest_pain\n55,male,atypical\n")
-    for arguments, target in (("--help", 0.3), ("assess patient.csv --cohort cad", 3)):
+    for arguments in ("--help", "assess patient.csv --cohort cad"):
         run = partial(
             subprocess.run, [harness.HEDGEDX, *arguments.split()], cwd=folder, check=True, capture_output=True
         )
         run()
-        yield row(f"`hedgedx {arguments}`", [seconds(run, repeats=1, one_core=False) for _ in range(REPEATS)], target)
+        yield row(f"`hedgedx {arguments}`", [seconds(run, repeats=1, one_core=False) for _ in range(REPEATS)])
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        header = ["Wait", "Median (range)", "Target"]
+        header = ["Wait", "Median (range)"]
         print_table("Waits at the command line", header, command_rows(Path(name)))
         print_table("Waits in the browser", header, browser_rows(Path(name)))
 

@@ -133,7 +133,8 @@ def _by_centre(result: JournalStudy) -> Iterator[str]:
 
 def _against(result: JournalStudy, validation: Validation, rival: Performance) -> str:
     def compared(name: str, difference: Estimate | None, higher: str, lower: str) -> str:
-        return f"{name} is {('not clearly different', higher, lower)[direction(difference)]}: {decimal(difference)}"
+        words = ("not clearly different", higher, lower)[direction(difference)]
+        return f"{name} is {words}: the difference is {decimal(difference)}"
 
     assert rival.lead is not None
     figures = (
