@@ -51,12 +51,12 @@ def rows(folder: Path) -> Iterator[Row]:
     cohort, path, numbers = load_cohort("cad"), folder / "store.sqlite", count()
     fill(follow_up := FollowUp(open_store(path, create=True), cohort))
     (answer,) = assess_values(cohort, cohort.values[:1])
-    yield row("Keep a patient", clock(lambda: follow_up.keep(f"new {next(numbers)}", answer)), 0.1)
-    yield row("Confirm a patient", clock(lambda: follow_up.confirm({f"P{10 * next(numbers)}": "CAD"})), 0.1)
-    yield row("The audit, in the library", clock(lambda: audit(follow_up)), 2)
+    yield row("Keep a patient", clock(lambda: follow_up.keep(f"new {next(numbers)}", answer)))
+    yield row("Confirm a patient", clock(lambda: follow_up.confirm({f"P{10 * next(numbers)}": "CAD"})))
+    yield row("The audit, in the library", clock(lambda: audit(follow_up)))
     command = [str(harness.HEDGEDX), "follow-up", "audit", "--store", str(path)]
-    yield row("`hedgedx follow-up audit`", clock(lambda: subprocess.run(command, check=True, capture_output=True)), 5)
-    yield row("Delete a patient", clock(lambda: follow_up.store.delete(f"P{next(numbers)}")), 5)
+    yield row("`hedgedx follow-up audit`", clock(lambda: subprocess.run(command, check=True, capture_output=True)))
+    yield row("Delete a patient", clock(lambda: follow_up.store.delete(f"P{next(numbers)}")))
     with (
         harness.serve(folder, "--store", path) as app,
         harness.chromium() as browser,
@@ -67,13 +67,13 @@ def rows(folder: Path) -> Iterator[Row]:
         def opening(link: str) -> list[float | None]:
             return clock(lambda: actions.go_to(page, link), lambda: actions.go_to(page, "One patient"))
 
-        yield row("Open the audit page", opening("How is it doing here?"), 2)
-        yield row("Open the follow-up page", opening("Follow-up"), 2)
+        yield row("Open the audit page", opening("How is it doing here?"))
+        yield row("Open the follow-up page", opening("Follow-up"))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        print_table(f"With {RECORDS:,} records", ["Wait", "Median (range)", "Target"], rows(Path(folder)))
+        print_table(f"With {RECORDS:,} records", ["Wait", "Median (range)"], rows(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A user of the running app without a browser, speaking Streamlit's own protocol."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,6 +10,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
+
+from reliability.ui.parts.waiting import POLL_SECONDS
 
 
 @dataclass
@@ -38,11 +41,20 @@ class HeadlessUser:
         """Pick a segment of a segmented control."""
         self.entered[key] = WidgetState(id=self.segments[key], string_array_value={"data": [option]})
 
-    async def run(self, button: str | None = None) -> Screen:
+    async def run_to_the_end(self) -> Screen:
+        """As a browser does, look again while work runs in the background. The times count from the first run."""
+        start = time.perf_counter()
+        screen = await self.run(start=start)
+        while "Cancel" in screen.buttons:
+            await asyncio.sleep(POLL_SECONDS)
+            screen = await self.run(start=start)
+        return screen
+
+    async def run(self, button: str | None = None, start: float | None = None) -> Screen:
         """Send what was entered, and a click on the button with this id, and read the page to its end."""
         clicks = [WidgetState(id=button, trigger_value=True)] if button else []
         request = {"page_name": self.page, "widget_states": {"widgets": [*self.entered.values(), *clicks]}}
-        screen, start = Screen(), time.perf_counter()
+        screen, start = Screen(), start or time.perf_counter()
         await self.connection.send(BackMsg(rerun_script=request).SerializeToString())
         while True:
             message = ForwardMsg.FromString(await self.connection.recv())

@@ -75,7 +75,7 @@ async def clinician(url: str, number: int, end: float) -> list[Edit]:
                 findings = findings | {name: typed_findings(cohort, draw).get(name, findings[name])}
             for name, value in findings.items():
                 (user.select if name in user.segments else user.enter)(name, value)
-            edits.append(Edit(findings, model, await user.run()))
+            edits.append(Edit(findings, model, await user.run_to_the_end()))
             await asyncio.sleep(draw.uniform(*PAUSE_SECONDS))
     return edits
 
@@ -157,24 +157,22 @@ def main() -> None:
     waits = np.array([edit.answer_seconds for edit in edits])
     print_table(
         f"{USERS} users for {seconds:g} s, while another runs studies",
-        ["Measure", "Result", "Target"],
+        ["Measure", "Result"],
         [
-            ["Edits", len(edits), ""],
-            [f"Comparisons of all measures finished meanwhile, each on {STUDY_PATIENTS} patients", len(studies), ""],
-            ["Errors", errors, 0],
-            ["Answers that are not the library's for that patient", wrong, 0],
-            ["Answers that would pass for another user's patient (a check of the check)", swapped, "near 0"],
-            ["Answers within 2 s", f"{np.mean(waits <= 2):.1%}", "95%"],
+            ["Edits", len(edits)],
+            [f"Comparisons of all measures finished meanwhile, each on {STUDY_PATIENTS} patients", len(studies)],
+            ["Errors", errors],
+            ["Answers that are not the library's for that patient", wrong],
+            ["Answers that would pass for another user's patient (a check of the check)", swapped],
+            ["Answers within 2 s", f"{np.mean(waits <= 2):.1%}"],
             [
                 "Wait: median, 95th percentile, longest",
                 "{:.2f}, {:.2f}, {:.2f} s".format(*np.percentile(waits, [50, 95, 100], method="higher")),
-                "",
             ],
-            ["Whole page: 95th percentile", f"{np.percentile([edit.screen.seconds for edit in edits], 95):.2f} s", ""],
+            ["Whole page: 95th percentile", f"{np.percentile([edit.screen.seconds for edit in edits], 95):.2f} s"],
             [
                 f"Server's memory every {seconds / MEMORY_SAMPLES:g} s, MB",
                 ", ".join(f"{mb:.0f}" for mb in samples),
-                "levels off",
             ],
         ],
     )

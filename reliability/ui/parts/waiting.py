@@ -12,7 +12,7 @@ from reliability.ui.parts.text import plain, write
 
 _AT_ONCE_SECONDS = 0.5
 """Work that ends within this time shows no progress."""
-_POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25
 
 
 def when_asked(
@@ -64,7 +64,7 @@ def has_other_result(slot: str, key: object) -> bool:
     return job is not None and job.key != key and job.result is not None
 
 
-@gated_fragment(run_every=_POLL_SECONDS)
+@gated_fragment(run_every=POLL_SECONDS)
 def _progress(slot: str, doing: str) -> None:
     """It looks the job up each time, as Streamlit would keep an argument alive."""
     job: Job | None = kept_in(slot)
