@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from reliability.evaluation.scored import all_fields
 from reliability.evaluation.studies.measures import PROTOCOLS, TRE_AGAINST_RE
 from reliability.evaluation.studies.paper import AGAINST, FOR, OPEN, Claim, PaperStudy
 from reliability.reports.charts.plot import Axis
@@ -124,7 +125,8 @@ def _table_2(result: PaperStudy) -> ReportTable:
 
 def _cohorts(result: PaperStudy) -> ReportTable:
     rows = tuple(
-        (name, len(cohort), cohort.values.shape[1], result.differences[name]) for name, cohort in result.cohorts.items()
+        (name, len(cohort), len(all_fields(cohort)), result.differences[name])
+        for name, cohort in result.cohorts.items()
     )
     columns = (
         Column("Cohort"),
