@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from reliability.errors import InputError, Problem
 from reliability.tables.cells import Cell, is_missing, key, number, text
 
 NOWHERE = -1
-_DAY_AND_MONTH = [f"%{a}{mark}%{b}{mark}%{year}" for a, b in ("dm", "md") for mark in "./-" for year in "Yy"]
-_WITH_A_MONTHS_NAME = ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%d%b%Y"]
+_DAY_FIRST, _MONTH_FIRST = (
+    [f"%{a}{mark}%{b}{mark}%{year}" for mark in "./-" for year in "Yy"] for a, b in ("dm", "md")
+)
+_UNAMBIGUOUS = ["ISO8601", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%d%b%Y"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +47,10 @@ class SideColumn:
 
         written = pd.Series([None if is_missing(cell) else text(cell) for cell in self.cells], dtype=object)
         days = written.str.replace(r"[ T]\d\d?:\d\d.*", "", regex=True)
-        formats = ["ISO8601", *_DAY_AND_MONTH, *_WITH_A_MONTHS_NAME]
         readings: list[pd.Series] = [pd.Series([number(cell) for cell in self.cells])]
-        readings += [pd.to_datetime(days, format=each, errors="coerce") for each in formats]
+        for formats in (_DAY_FIRST, _MONTH_FIRST):
+            by_format = (pd.to_datetime(days, format=each, errors="coerce") for each in (*_UNAMBIGUOUS, *formats))
+            readings.append(reduce(pd.Series.fillna, by_format))
         ranks = [np.array(each.rank(method="dense"), dtype=np.float64) for each in readings]
         counts = [np.isfinite(each).sum() for each in ranks]
         first, *others = (each for each, count in zip(ranks, counts, strict=True) if count == max(counts))

@@ -227,8 +227,8 @@ def score_second_cohort(
     kept = np.concatenate([each.positions for each in answers])
     copies = count_copies(cohort, values[kept], y[kept])
     note = (
-        f"{copies:,} of the second cohort's {len(kept):,} patients equal one of the first in every finding "
-        "and the outcome. If they are the same people, the model has learned them, and these figures flatter it."
+        f"Patients who equal one that the model learned from, in every finding and the outcome: {copies:,} of "
+        f"{len(kept):,}. If they are the same people, these figures flatter it."
     )
     notes += [note] * bool(copies)
     return _scored(cohort.definition, test, values, values, y, answers, course, epsilon, notes)

@@ -75,8 +75,8 @@ def test_a_second_cohort_that_repeats_the_first_is_not_passed_off_as_external(ca
     def summary(rows):
         return " ".join(journal_report(journal_study(small, test=part_of(cad, rows), resamples=50)).summary)
 
-    assert "20 of the second cohort's 50 patients equal one of the first" in summary(slice(80, 130))
-    assert "equal one of the first" not in summary(slice(100, 150))
+    assert "every finding and the outcome: 20 of 50" in summary(slice(80, 130))
+    assert "equal one that" not in summary(slice(100, 150))
 
 
 def test_a_model_that_does_worse_than_treating_all_is_said_to(cad, small, part_of):

@@ -1,6 +1,7 @@
 """Validation by centre and by date, an existing score, a threshold and the sample size, each against an oracle."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from reliability import InputError, evaluate, load_cohort
 from reliability.cohorts.side_columns import SideColumn
 from reliability.evaluation.calibration import smooth_calibration
+from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.studies.drift import watch_for_drift
 from reliability.evaluation.studies.journal import journal_study
 from reliability.evaluation.studies.journal.accuracy import accuracy_at
@@ -159,3 +161,40 @@ def test_drift_goes_by_a_date_column():
 
 def test_a_cluster_gets_no_column_but_the_findings(cohort):
     assert "seen" in cohort.source.side_columns and b"/2021" not in pickle.dumps(cohort)
+
+
+def test_dates_may_be_typed_in_several_ways_that_agree(cohort):
+    typed = ["13/01/2020", "2020-01-12", "3.2.20", "", "25 Jan 2020", "1/2/2020 08:30"]
+    np.testing.assert_array_equal(SideColumn(cohort, "seen", typed).in_order(), [2, 1, 5, np.nan, 3, 4])
+    with pytest.raises(InputError, match="no date like the others"):
+        SideColumn(cohort, "seen", ["13/01/2020", "01/13/2020"]).in_order()
+
+
+def test_a_handful_of_patients_gives_no_firm_figure():
+    place = np.where(np.arange(N) % 2, "North", "South").astype(object)
+    place[[*np.flatnonzero(ILL)[:1], *np.flatnonzero(~ILL)[:2]]], place[np.flatnonzero(ILL)[1:20]] = "Tiny", "Theatre"
+    cohort = load_cohort(TABLE[["a", "b", "ill"]].assign(place=place), "ill", keep=["place"])
+    handful = replace(few := cohort.among(slice(4)), values=few.values * [1.01, 1, 1])
+    report = journal_report(journal_study(cohort, test=handful, centre="place", resamples=50, prevalence=0.15))
+    (centres,) = (each for each in report.summary if "centres" in each)
+    assert "cannot be judged at Theatre and Tiny" in centres and ") at Tiny" not in centres
+    rows = [row for part in report.parts for row in getattr(part, "rows", ()) if str(row[0]).startswith("Tiny")]
+    estimates = [cell for row in rows for cell in row if isinstance(cell, Estimate)]
+    assert estimates and all(each.low < each.high for each in estimates)
+
+
+def test_every_auc_follows_from_the_table_of_patients(study):
+    listing = journal_report(study).listings[0]
+    table = pd.DataFrame(listing.rows, columns=[column.name for column in listing.columns])
+    for validation, (_, own) in zip(study.validations, table.groupby("Validation", sort=False), strict=True):
+        for source in validation.sources:
+            known = own.dropna(subset=[ranking := f"Ranking by {source.name}"])
+            assert source.auc.value == pytest.approx(roc_auc_score(known.Outcome == "yes", known[ranking]))
+
+
+def test_a_score_is_in_the_decision_curve_or_the_chart_says_why_not(cohort, study):
+    def part(result, title):
+        return next(each for each in journal_report(result).parts if each.title.startswith(title))
+
+    assert "Some patients lack points" in part(study, "Decision curve").reading
+    assert "risk" in [each.name for each in part(journal_study(cohort, resamples=50, against="risk"), "Net b").columns]

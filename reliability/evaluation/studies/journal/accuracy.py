@@ -39,7 +39,7 @@ def _likelihood_ratio(result: Bools, event: Bools) -> Floats | None:
         return None
     with np.errstate(divide="ignore"):
         value = np.divide(*(counts / sizes))
-    if not counts.all():
+    if not counts.all() or (counts == sizes).any():
         counts, sizes = counts + 0.5, sizes + 1
     low, high = np.divide(*(counts / sizes)) * np.exp(np.array([-Z_95, Z_95]) * np.sqrt(np.sum(1 / counts - 1 / sizes)))
     return np.array([value, min(low, value), max(high, value)])

@@ -11,7 +11,7 @@ from reliability.evaluation.metrics import auc_estimate
 from reliability.hedging.probability.calibration import Calibrations, calibrate
 from reliability.hedging.resampling.splitter import Splitter
 
-_FEWEST_WITH_AN_OUTCOME = 5
+FEWEST_WITH_AN_OUTCOME = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,8 @@ class ExistingScore:
         known = np.isfinite(values)
         if len(distinct := np.unique(values[known])) < 2:
             raise InputError(Problem("it is the same for every patient, so it tells nothing.", column=column.name))
-        if not _are_enough(event[known]) or (auc := auc_estimate(values[known], event[known])) is None:
-            message = f"a score is needed for at least {_FEWEST_WITH_AN_OUTCOME} patients with each outcome."
+        if not has_enough_of_each(event[known]) or (auc := auc_estimate(values[known], event[known])) is None:
+            message = f"a score is needed for at least {FEWEST_WITH_AN_OUTCOME} patients with each outcome."
             raise InputError(Problem(message, column=column.name))
         # A score with no signal must not be turned round by chance, which would flatter it.
         backwards = auc.high < 0.5
@@ -57,7 +57,7 @@ class ExistingScore:
 
     def for_others(self, values: Floats, learned_from: Bools) -> Risks | None:
         """None where these patients, or those learned from, lack the score."""
-        if np.isnan(values).all() or not _are_enough(self.event[learned_from & np.isfinite(self.values)]):
+        if np.isnan(values).all() or not has_enough_of_each(self.event[learned_from & np.isfinite(self.values)]):
             return None
         if not self.is_a_risk:
             return self._risks(values, self._calibrations(learned_from).whole.probabilities(self._outputs(values)))
@@ -80,8 +80,8 @@ class ExistingScore:
         return calibrate(self._outputs(self.values), y, folds, counted, shares, 1)
 
 
-def _are_enough(event: Bools) -> bool:
-    return bool(min(event.sum(), (~event).sum()) >= _FEWEST_WITH_AN_OUTCOME)
+def has_enough_of_each(event: Bools) -> bool:
+    return bool(min(event.sum(), (~event).sum()) >= FEWEST_WITH_AN_OUTCOME)
 
 
 def _are_risks(values: Floats) -> bool:

@@ -21,13 +21,14 @@ from reliability.evaluation.metrics import Estimate, auc_estimate, rate_estimate
 from reliability.evaluation.scored import ScoredCohort, baseline_short_name
 from reliability.evaluation.studies.journal.accuracy import Accuracy, accuracy_at
 from reliability.evaluation.studies.journal.designs import Kind
-from reliability.evaluation.studies.journal.score import Risks
+from reliability.evaluation.studies.journal.score import Risks, has_enough_of_each
 from reliability.evaluation.studies.journal.subgroups import Subgroup, subgroups
 from reliability.hedging.measures.auc import auc
 
 RISK_THRESHOLDS = np.arange(1, 19) / 20
 _AT_THE_THRESHOLD, _BRIER, _AUC = -3, -2, -1
 """The figures that follow the net benefits at RISK_THRESHOLDS."""
+_FEWEST_TO_RESAMPLE = 10
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Performance:
     lead: Lead | None
     """The model's, over this rival."""
     risk: Floats = field(repr=False)
+    discriminant: Floats = field(repr=False)
+    """What the AUC is of."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +147,13 @@ class Analysis:
             ]
 
         # Not within labels: how common the disease is matters to these figures, and is itself uncertain.
-        return bootstrap(figures, np.zeros(len(event), dtype=np.intp), self.resamples, self.method.seed)
+        draws = bootstrap(figures, np.zeros(len(event), dtype=np.intp), self.resamples, self.method.seed)
+        # Resamples of a handful hardly vary, so their intervals would be far too narrow.
+        if len(event) < _FEWEST_TO_RESAMPLE:
+            draws.figures[..., 1:] = np.nan
+        if not has_enough_of_each(event):
+            draws.figures[:, _AUC, 1:] = np.nan
+        return draws
 
     def _performance(
         self, source: Risks, event: Bools, own: Draws, model: Draws | None = None, auc: Estimate | None = None
@@ -164,4 +173,5 @@ class Analysis:
             accuracy=accuracy_at(risk, event, self.threshold, self.prevalence),
             lead=Lead(*((model - own)[at].estimate() for at in (_AUC, _BRIER, _AT_THE_THRESHOLD))) if model else None,
             risk=source.risk,
+            discriminant=source.discriminant,
         )

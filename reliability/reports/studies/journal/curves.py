@@ -10,7 +10,7 @@ from reliability.evaluation.studies.journal.validation import RISK_THRESHOLDS, P
 from reliability.reports.charts.plot import Axis, Guide, Plot, Series
 from reliability.reports.charts.series import against_the_diagonal, band, estimates, line, reference
 from reliability.reports.numbers import share
-from reliability.reports.report import Chart, Column, ReportTable
+from reliability.reports.report import Cell, Chart, Column, ReportTable
 from reliability.reports.studies.journal.sentences import centres, subject, title, whole_cohorts
 from reliability.words import listed
 
@@ -45,9 +45,7 @@ def _calibration(result: JournalStudy, name: str, sources: dict[str, Performance
 
 def _decision(result: JournalStudy, validation: Validation) -> Chart:
     series: list[Series] = []
-    # Net benefit depends on the prevalence, so a score that some patients lack is left to the paired table.
-    shown = [own for own in validation.sources if own.n == validation.model.n]
-    for index, own in enumerate(shown):
+    for index, own in enumerate(each for each in _for_everyone(validation) if all(each.net_benefit)):
         value, low, high = np.transpose([(each.value, each.low, each.high) for each in own.net_benefit if each])
         series += [band(RISK_THRESHOLDS, low, high, index), line(own.name, RISK_THRESHOLDS, value, index)]
     series.append(line("Treat all", RISK_THRESHOLDS, validation.treat_all, 3))
@@ -59,9 +57,16 @@ def _decision(result: JournalStudy, validation: Validation) -> Chart:
         f"Against treating all or none, the model is clearly better {_where(validation, 1)}, "
         f"and clearly worse {_where(validation, -1)}. The upright line is the study's threshold."
     )
+    if (score := validation.score) and score.n < validation.model.n:
+        reading += f" Some patients lack {score.name}, so it is compared only in the table of differences."
     return Chart(
         f"Decision curve: {title(validation)}", Plot(series, x, y, guides=[Guide("x", result.threshold)]), reading
     )
+
+
+def _for_everyone(validation: Validation) -> list[Performance]:
+    """Net benefit depends on the prevalence, so it compares only on the same patients."""
+    return [own for own in validation.sources if own.n == validation.model.n]
 
 
 def _where(validation: Validation, side: int) -> str:
@@ -84,14 +89,17 @@ def points_tables(result: JournalStudy) -> Iterator[ReportTable]:
         ),
         "Up to ten groups of about equal size.",
     )
-    names = (validations[0].model.name, validations[0].baseline.name, "Treat all", "Lead over all or none")
+    sources = [own.name for own in _for_everyone(validations[0])]
+    rows: list[tuple[Cell, ...]] = []
+    for each in validations:
+        benefits = [own.net_benefit for own in _for_everyone(each)][: len(sources)]
+        benefits += [(None,) * len(RISK_THRESHOLDS)] * (len(sources) - len(benefits))
+        figures = zip(RISK_THRESHOLDS.tolist(), *benefits, each.treat_all, each.over_default, strict=True)
+        rows += [(title(each), *row) for row in figures]
+    names = (*sources, "Treat all", "Lead over all or none")
     yield ReportTable(
         "Net benefit",
         (Column("Cohort"), Column("Threshold", "percent"), *(Column(name, "decimal") for name in names)),
-        tuple(
-            (title(each), t, each.model.net_benefit[at], each.baseline.net_benefit[at], each.treat_all[at], lead)
-            for each in validations
-            for at, (t, lead) in enumerate(zip(RISK_THRESHOLDS.tolist(), each.over_default, strict=True))
-        ),
+        tuple(rows),
         "The points of the decision curves. Treating none has a net benefit of 0.",
     )

@@ -15,7 +15,7 @@ from reliability.reports.charts.series import estimates
 from reliability.reports.label_words import outcome_words
 from reliability.reports.numbers import amount, share
 from reliability.reports.report import Cell, Chart, Column, ReportTable, decimal
-from reliability.reports.studies.journal.sentences import subject, title
+from reliability.reports.studies.journal.sentences import subject, target, title
 from reliability.words import counted, listed
 
 _MOST_FINDINGS = 100
@@ -97,14 +97,13 @@ def learning(result: JournalStudy) -> Chart:
 
 
 def listing(result: JournalStudy) -> ReportTable:
-    target, first = result.cohorts[0].labels.index(result.label), result.validations[0]
+    first = result.validations[0]
     rows: list[tuple[Cell, ...]] = []
     for each in result.validations:
         own, labels = each.patients, np.array(each.patients.labels)
         no_score = np.full((len(first.rivals) - len(each.rivals), len(own.y)), np.nan)
-        risks = np.vstack(
-            [each.model.risk, *own.predictions.intervals[:, target].T, *(r.risk for r in each.rivals), no_score]
-        )
+        interval, rankings = own.predictions.intervals[:, target(result)].T, [r.discriminant for r in each.sources]
+        risks = np.vstack([each.model.risk, interval, *(r.risk for r in each.rivals), no_score, *rankings, no_score])
         figures = np.where(np.isnan(risks), np.array(None), risks).T.tolist()
         for at, row in enumerate(own.rows.tolist()):
             answer = (
@@ -117,5 +116,7 @@ def listing(result: JournalStudy) -> ReportTable:
     columns = (
         *(Column("Validation"), Column("Row", "count"), *map(Column, ("Outcome", "Likeliest", "Set", "Reliable"))),
         *(Column(name, "percent") for name in names),
+        *(Column(f"Ranking by {each.name}", "decimal") for each in first.sources),
     )
-    return ReportTable("Each patient's results", columns, tuple(rows), "Out of sample. Row is the row in the table.")
+    reading = "Out of sample. Row is the row in the table. Each AUC is of a ranking: log-odds, or a score's own values."
+    return ReportTable("Each patient's results", columns, tuple(rows), reading)

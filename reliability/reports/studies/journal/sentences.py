@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reliability.evaluation.bootstrap import direction
 from reliability.evaluation.metrics import Estimate
 from reliability.evaluation.studies.journal import JournalStudy
+from reliability.evaluation.studies.journal.score import FEWEST_WITH_AN_OUTCOME, has_enough_of_each
 from reliability.evaluation.studies.journal.validation import Performance, Validation
 from reliability.reports.label_words import label_words
 from reliability.reports.numbers import level, share
@@ -14,7 +15,8 @@ from reliability.words import counted, listed
 INTERVALS = (
     "Brackets hold 95% intervals: DeLong's for an AUC, Wald's for slope and intercept, Wilson's for a share, and a "
     "bootstrap's for the Brier score, net benefit and every difference. n/a means that the patients cannot give the "
-    "figure, as when all have one outcome or one risk."
+    "figure, as when they are a handful, or all have one outcome or one risk. An AUC is of each source's own ranking, "
+    "and not of its cross-validated risks, whose calibration differs from fold to fold."
 )
 
 
@@ -29,6 +31,10 @@ def gaps(result: JournalStudy) -> str:
 
 def subject(result: JournalStudy) -> str:
     return named(result, result.label)
+
+
+def target(result: JournalStudy) -> int:
+    return result.cohorts[0].labels.index(result.label)
 
 
 def named(result: JournalStudy, label: str) -> str:
@@ -55,7 +61,7 @@ def summary(result: JournalStudy) -> Iterator[str]:
     yield from (_against(result, first, rival) for rival in first.rivals)
     yield _at_threshold(result, first.model)
     yield size(result)
-    yield from dict.fromkeys(note for each in whole_cohorts(result) for note in each.patients.notes)
+    yield from (f"{title(each)}: {note}" for each in whole_cohorts(result) for note in each.patients.notes)
     if len(result.validations) == 1:
         yield "There is no external validation yet. A journal will ask for a second cohort, or other centres or years."
 
@@ -114,10 +120,13 @@ def _validated(result: JournalStudy, validation: Validation) -> str:
 def _by_centre(result: JournalStudy) -> Iterator[str]:
     if not (left_out := centres(result)):
         return
-    ranked = sorted((each.model.auc.value, each.cohort) for each in left_out if each.model.auc)
-    span = " to ".join(dict.fromkeys(f"{decimal(auc)} at {name}" for auc, name in ranked[:1] + ranked[-1:]))
-    verb = "runs from" if len(ranked) > 1 else "can be had at one alone:"
-    words = f"With each of {len(left_out)} centres left out in turn, the AUC {verb} {span}." if ranked else ""
+    judged = [each for each in left_out if has_enough_of_each(each.patients.y == target(result))]
+    ranked = sorted(judged, key=lambda each: each.model.auc.value if each.model.auc else 0)
+    ends = dict.fromkeys(f"{decimal(each.model.auc)} at {each.cohort}" for each in ranked[:1] + ranked[-1:])
+    words = f"Each of {len(left_out)} centres was left out in turn."
+    words += f" The AUC {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}." * bool(ends)
+    if few := [each.cohort for each in left_out if each not in judged]:
+        words += f" It cannot be judged at {listed(few)}, where under {FEWEST_WITH_AN_OUTCOME} had one of the outcomes."
     for side, way in ((1, "low"), (-1, "high")):
         if off := [each.cohort for each in left_out if direction(each.model.intercept) == side]:
             words += f" The risks are too {way} on average at {listed(off)}."
@@ -128,7 +137,7 @@ def _by_centre(result: JournalStudy) -> Iterator[str]:
         if lost and lost.low > result.epsilon
     ]
     words += f" The sets lose clearly more than {level(result.epsilon)} of {listed(broken)}." if broken else ""
-    yield words.strip() or "No centre has patients with both outcomes."
+    yield words
 
 
 def _against(result: JournalStudy, validation: Validation, rival: Performance) -> str:
