@@ -12,7 +12,9 @@ OUR_CONTENT = {"include": [['[data-testid="stHtml"]'], ['[data-testid="stPlotlyC
 
 
 def violations(page):
-    found = Axe().run(page, context=OUR_CONTENT).response["violations"]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate("async part => (await axe.run(part, {resultTypes: ['violations']})).violations", OUR_CONTENT)
     return [(fault["id"], node["html"][:120]) for fault in found for node in fault["nodes"]]
 
 

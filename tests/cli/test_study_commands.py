@@ -12,7 +12,9 @@ from reliability import InputError, load_cohort
 from reliability.cli import app
 from reliability.evaluation.studies import paper
 from reliability.evaluation.studies.journal import journal_study
+from reliability.evaluation.studies.measures import compare_measures
 from reliability.paths import DATA
+from reliability.reports.report import decimal
 
 
 def hedgedx(command):
@@ -69,14 +71,14 @@ def test_the_command_gives_the_librarys_figures_and_never_overwrites():
 
 def test_the_results_page_sets_our_figures_beside_the_papers(monkeypatch):
     def with_stand_ins(name, **more):
-        """For the cohorts whose figures are not read below."""
-        if name in ("wdbc", "new-thyroid"):
-            return load_cohort("new-thyroid", **more).among(slice(None, None, 4))
-        return load_cohort(name, **more)
+        """Small ones for Table 1."""
+        cohort = load_cohort("new-thyroid" if name == "wdbc" else name, **more)
+        return cohort if name == "cad" else cohort.among(np.flatnonzero(cohort.recorded.all(axis=1))[::2][-54:])
 
     monkeypatch.setattr(paper, "load_cohort", with_stand_ins)
     page = hedgedx("study paper --leukemia arrays.npz --resamples 50 --format markdown")
-    assert "| hepatitis | SVM TRE | 0.120 | 0.1" in page
+    ours = compare_measures(with_stand_ins("hepatitis"), protocol="paper", resamples=50).figures["SVM TRE"].gain
+    assert f"| hepatitis | SVM TRE | 0.120 | {decimal(ours)} |" in page
     assert "| leukemia | RVM RE | 0.089 | 0." in page
     assert "| CAD | Physicians | Published, on other patients | 72.0% | 4.0% | 0.790 |" in page
     assert "| CAD | Physicians | The paper's protocol | 75.5% " in page

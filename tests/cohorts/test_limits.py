@@ -17,17 +17,35 @@ from reliability.cohorts.catalog import load_cohort
 from reliability.tables import limits
 from reliability.tables.table import read_table
 
+# One process imports the reader, and forks for each file.
 CAPPED_READER = """
-import resource, sys
+import os, resource, sys
 from pathlib import Path
 resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 from reliability.tables.table import InputError, read_file, read_table
-try:
-    read_table(read_file(Path(sys.argv[1])), "file")
-except InputError as error:
-    print(error)
+for path in sys.stdin:
+    if os.fork() == 0:
+        try:
+            read_table(read_file(Path(path.strip())), "file")
+        except InputError as error:
+            print(*str(error).split(), end="", flush=True)
+        os._exit(0)
+    print(f" status {os.wait()[1]}", flush=True)
 """
+
+
+@pytest.fixture(scope="module")
+def read_capped():
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    with subprocess.Popen([sys.executable, "-c", CAPPED_READER], env=environment, **options) as reader:
+
+        def read(path):
+            print(path, file=reader.stdin, flush=True)
+            return reader.stdout.readline()
+
+        yield read
 
 
 def far_cell(row, column):
@@ -95,16 +113,10 @@ def huge_file(path):
         (lambda path: pyreadstat.write_xport(zeros(100_001, 1), path), "100,000 rows"),
     ],
 )
-def test_a_file_past_a_limit_is_refused_under_the_caps(tmp_path, save, limit):
+def test_a_file_past_a_limit_is_refused_under_the_caps(tmp_path, read_capped, save, limit):
     save(tmp_path / "file")
-    child = subprocess.run(
-        [sys.executable, "-c", CAPPED_READER, tmp_path / "file"],
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert limit in child.stdout
+    said = read_capped(tmp_path / "file")
+    assert limit in said and said.endswith(" status 0\n")
 
 
 @pytest.mark.parametrize("shape", [(20_000, 30), (72, 7129)])
