@@ -57,7 +57,7 @@ def own_prevalence() -> Iterator[list[object]]:
     cad = load_cohort("cad")
     for name in HOSPITALS:
         there = load_cohort(name)
-        settings = (chosen_setting(cad), chosen_setting(cad, prevalence=float(there.shares[1])))
+        settings = (chosen_setting(cad), chosen_setting(cad, None, prevalence=float(there.shares[1])))
         risks = np.array(
             [[each.probabilities["CAD"] for each in assess_values(cad, there.values, setting=s)] for s in settings]
         )

@@ -15,6 +15,7 @@ from reliability.records.audit import audit
 from tests.browser import actions, harness
 
 RECORDS = 50_000
+_REFERENCES = {("records", 2), ("records", 3)}
 
 
 def clock(work: Callable[[], object], before: Callable[[], object] = lambda: None) -> list[float | None]:
@@ -38,7 +39,7 @@ def fill(follow_up: FollowUp) -> None:
             rows = connection.execute(f"SELECT * FROM {table}").fetchall()
             copies = (
                 [
-                    cell + shift if at < changed else f"{cell}/{shift}" if (table, at) == ("records", 2) else cell
+                    cell + shift if at < changed else f"{cell}/{shift}" if (table, at) in _REFERENCES else cell
                     for at, cell in enumerate(each)
                 ]
                 for shift in range(len(patients), RECORDS, len(patients))

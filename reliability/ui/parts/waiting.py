@@ -29,17 +29,14 @@ def when_asked(
     needs no asking again. Without `compute` the button is disabled. The work's InputError is raised here.
     """
     job: Job | None = kept_in(slot)
-
-    def start() -> None:
-        if earlier := kept_in(slot):
-            earlier.cancel()
-        if compute:
-            keep_in(slot, Job(compute, key, slow_part)).wait(_AT_ONCE_SECONDS)
-
+    is_pressed = st.session_state.get(button_key := f"ask/{slot}", False)
     was_asked = job is not None and job.slow_part == slow_part and not job.is_cancelled
-    if compute and (job is None or job.key != key) and (not slow_part or was_asked):
-        start()
-        job = kept_in(slot)
+    is_due = (job is None or job.key != key) and (not slow_part or was_asked)
+    if compute and (is_pressed or is_due):
+        if job:
+            job.cancel()
+        job = keep_in(slot, Job(compute, key, slow_part))
+        job.wait(_AT_ONCE_SECONDS)
     is_current, is_running = job is not None and job.key == key, job is not None and job.is_running
     # Always one element, so that what follows keeps its place.
     with st.container(gap="xsmall"):
@@ -49,9 +46,7 @@ def when_asked(
             _progress(slot, doing if is_current else "Still running with the earlier choices")
         if is_current and is_running:
             return None
-        if st.button(button, type="primary", key=f"ask/{slot}", disabled=compute is None):
-            start()
-            st.rerun()
+        st.button(button, type="primary", key=button_key, disabled=compute is None)
         if job and is_current and job.is_cancelled:
             write("It was cancelled.")
     if job and is_current and job.error:
