@@ -68,7 +68,10 @@ def parallel_map(
         except BaseException as error:
             errors.append(error)
 
-    work() if len(items) < 2 or _inside_task.get() else _on_all_cores(work, results.__len__)
+    if len(items) < 2 or _inside_task.get():
+        work()
+    else:
+        _on_all_cores(work, lambda: len(results))
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(items))]
@@ -86,9 +89,9 @@ def _on_all_cores(work: Callable[[], None], finished: Callable[[], int]) -> None
         before = 0
         while not over.wait(_WORTH_THREADS_SECONDS):
             if finished() == before:
-                return alone()
+                alone()
+                break
             before = finished()
-        return None
 
     assistants = [threading.Thread(target=assist, daemon=True) for _ in range(_CORES - 1)]
     for each in assistants:

@@ -85,7 +85,10 @@ def sets(result: JournalStudy) -> ReportTable:
         )
         for each in result.validations
     )
-    reading = f"At ε = {level(result.epsilon)}, which holds for each label only among patients like those learned from."
+    reading = (
+        f"At ε = {level(result.epsilon)}, which holds for each label only among patients like those learned from. "
+        "Learned from is for the model that most patients got, less any rows left out for gaps or set aside by a split."
+    )
     return ReportTable("Prediction sets", columns, rows, reading)
 
 

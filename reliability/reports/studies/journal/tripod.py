@@ -98,7 +98,7 @@ def tripod_outline(result: JournalStudy, parts: Parts) -> tuple[Topic, ...]:
         Topic(
             "Model development",
             (
-                f"The model learned from {first.learned_from:,} of the {len(cohort):,} patients.",
+                f"The model that most patients got learned from {first.learned_from:,} of the {len(cohort):,}.",
                 f"Of those scored, {first.subgroups[0].events:,} had {subject}.",
             ),
         ),
