@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -26,7 +27,12 @@ def note_closed_tabs(app: ASGIApp) -> ASGIApp:
                 _was_closed.set(message.get("code") == _GOING_AWAY)
             return message
 
-        await app(scope, heard if scope["type"] == "websocket" else receive, send)
+        async def sent(message: Message) -> None:
+            # On a failed send, another task would park the session first, and as if its connection were only lost.
+            with suppress(OSError):
+                await send(message)
+
+        await app(scope, *((heard, sent) if scope["type"] == "websocket" else (receive, send)))
 
     return noting
 

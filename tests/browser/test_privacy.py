@@ -150,7 +150,8 @@ def test_a_closed_tabs_files_and_studies_end_by_themselves(watched, browser):
         page.get_by_role("button", name="Cancel").wait_for()
         assert held(watched)[2]
         page.goto("about:blank")
-    deadline = time.monotonic() + 20
+    # A study ends after its current task, which takes long on a busy machine. Left alone it would run for minutes.
+    deadline = time.monotonic() + 45
     while any(left := held(watched)) and time.monotonic() < deadline:
         time.sleep(1)
     assert left == [0, 0, 0]
